@@ -1,4 +1,5 @@
 import type { FindingCode } from "../findings/codes.js";
+import { Roster } from "../wire/roster.js";
 import type { Conversation } from "./conversation.js";
 import type { Route } from "./route.js";
 
@@ -15,8 +16,7 @@ const HEADROOM = 2;
 /** The open conversations, and whether there is room for more work. */
 export class Traffic {
   isStopping = false;
-  /** Boxed and emptied on leaving, for the reason that `Groups` gives. */
-  private readonly open = new Map<number, { conversation?: Conversation }>();
+  private readonly open = new Roster<Conversation>();
   private readonly counts = new Map<string, number>();
 
   constructor(private readonly limits: StreamLimits | undefined) {}
@@ -26,17 +26,15 @@ export class Traffic {
   }
 
   conversations(): Conversation[] {
-    return [...this.open.values()].flatMap(({ conversation }) => conversation ?? []);
+    return this.open.items();
   }
 
   /** Returns the function to call when the conversation has ended. */
   enter(conversation: Conversation): () => void {
-    const box: { conversation?: Conversation } = { conversation };
-    this.open.set(conversation.id, box);
+    const entry = this.open.add(conversation);
     this.count(conversation.route, 1);
     return () => {
-      box.conversation = undefined;
-      this.open.delete(conversation.id);
+      this.open.remove(entry);
       this.count(conversation.route, -1);
     };
   }

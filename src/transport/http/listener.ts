@@ -4,6 +4,7 @@ import { createServer, type RequestListener, type Server, type ServerResponse } 
 import { createServer as createHttpsServer, type Server as HttpsServer } from "node:https";
 import { type AddressInfo, type Socket, Server as TcpServer } from "node:net";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { Roster } from "../../wire/roster.js";
 import type { ServedCertificate } from "./served-certificate.js";
 
 /** Sealed tokens and `Mcp-Param-*` values can be long. */
@@ -29,7 +30,7 @@ export class Listener {
   /** Includes those still in their TLS handshake, which the HTTP server does not know and would wait for. */
   private readonly tcpSockets = new Set<Socket>();
   private readonly httpSockets = new Set<Socket>();
-  private readonly responses = new Set<ServerResponse>();
+  private readonly responses = new Roster<ServerResponse>();
   private keepsAlive = true;
   private isAccepting = true;
   private accepted = 0;
@@ -63,7 +64,7 @@ export class Listener {
   /** Answers say `Connection: close` from now on, so that each client's next request is balanced anew. */
   endKeepAlive(): void {
     this.keepsAlive = false;
-    for (const response of this.responses) response.shouldKeepAlive = false;
+    for (const response of this.responses.items()) response.shouldKeepAlive = false;
   }
 
   /**
@@ -76,7 +77,7 @@ export class Listener {
     this.portClosing = undefined;
     await sleep(LAST_REQUEST_MS);
     this.isAccepting = false;
-    const busy = new Set([...this.responses].map(({ req }) => req.socket));
+    const busy = new Set(this.responses.items().map(({ req }) => req.socket));
     for (const socket of this.httpSockets) if (!busy.has(socket)) socket.end();
   }
 
@@ -132,9 +133,9 @@ export class Listener {
   }
 
   private track(response: ServerResponse): void {
-    this.responses.add(response);
+    const entry = this.responses.add(response);
     response.on("close", () => {
-      this.responses.delete(response);
+      this.responses.remove(entry);
       if (!this.isAccepting) response.req.socket?.end();
     });
   }
