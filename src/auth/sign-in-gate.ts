@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders } from "node:http";
+import { LRUCache } from "lru-cache";
 import type { Target } from "../policy/policy.js";
 import { ChannelFailure } from "../relay/channel.js";
 import type { UpstreamCredential, UpstreamSignIn } from "../relay/credential.js";
@@ -15,15 +16,30 @@ import { scopesToOffer } from "./credentials/step-up.js";
 import { asSignInError, isOutage, isUserDenied, type SignInCode, SignInError, statusOf } from "./errors.js";
 import { linkedSignIn } from "./issuer/links.js";
 
+/** A busy host shows the same key or token many times a second. */
+const RECENT_MS = 1000;
+const RECENT_HEADER_BYTES = 2 * 2 ** 20;
+
 /** Finds out who is calling, and with which credential their requests go to the server. */
 export class SignInGate implements Gate {
   readonly #credentials: ServerCredentials;
+  /**
+   * By server and `Authorization`. Left out are sign-ins in the store, which another replica may have ended, and those
+   * with a credential for the server, which may be due.
+   */
+  readonly #recent = new LRUCache<string, { target: Target; admitted: Admitted; until: number }>({
+    maxSize: RECENT_HEADER_BYTES,
+    sizeCalculation: (_entry, key) => key.length + 1024,
+  });
 
   constructor(private readonly context: SignInContext) {
     this.#credentials = new ServerCredentials(context);
   }
 
   async authenticate(target: Target, { authorization }: IncomingHttpHeaders): Promise<Admitted | TurnedAway> {
+    const key = authorization === undefined ? target.path : `${target.path} ${authorization}`;
+    const recent = this.#recent.get(key);
+    if (recent?.target === target && Date.now() < recent.until) return recent.admitted;
     let identity: Identity | undefined;
     try {
       const proof = await proofIn(this.context, target, authorization);
@@ -33,7 +49,14 @@ export class SignInGate implements Gate {
       if (signIn.credential && (await signIn.credential.authorization()) === undefined) {
         throw new SignInError("auth.expired");
       }
-      return this.#admitted(target, proof, identity, signIn, authorization);
+      const admitted = this.#admitted(target, proof, identity, signIn, authorization);
+      if (!admitted.standing.isStored && !signIn.credential)
+        this.#recent.set(key, {
+          target,
+          admitted,
+          until: Math.min(Date.now() + RECENT_MS, proof.expiresAt ?? Number.POSITIVE_INFINITY),
+        });
+      return admitted;
     } catch (error) {
       return this.#turnAway(target, asSignInError(error).about(identity?.caller));
     }

@@ -54,7 +54,7 @@ function isSame(one: Version["entries"], other: Version["entries"]): boolean {
 /** A server's tools or its prompts: the last complete list, and the lists whose pages are still arriving. */
 export class List {
   current = new Version(0, false);
-  private completedAt = Number.NEGATIVE_INFINITY;
+  private completedAt: number | undefined;
   /** Sallyport's own pages are kept apart, so that a host that is paging at the same time cannot break their order. */
   private readonly arriving: { own?: Version; hosts?: Version } = {};
 
@@ -62,7 +62,10 @@ export class List {
 
   /** Whether `current` is complete and recent, and the server has shown no sign of a change since. */
   get isWhole(): boolean {
-    return this.current.changes === this.changes() && performance.now() - this.completedAt < FRESH_MS;
+    const { completedAt } = this;
+    return (
+      completedAt !== undefined && this.current.changes === this.changes() && performance.now() - completedAt < FRESH_MS
+    );
   }
 
   get heldBytes(): number {
@@ -79,7 +82,7 @@ export class List {
 
   addPage(request: PageRequest, page: readonly Definition[], { views, nextCursor }: Listing): void {
     const { cursor, mayFilter, isOwn = false } = request;
-    if (this.isWhole && this.differsFrom(page)) this.completedAt = Number.NEGATIVE_INFINITY;
+    if (this.isWhole && this.differsFrom(page)) this.completedAt = undefined;
     if (mayFilter) return;
     const by = isOwn ? "own" : "hosts";
     if (cursor === undefined) this.arriving[by] = new Version(this.changes(), isOwn);

@@ -131,6 +131,8 @@ export interface Check<Code extends string = string> {
   section: Section;
   /** What it reads beyond the protocol table. A message that repeats such a key, or changes its case, is refused. */
   reliesOn: ReliedOn;
+  /** Set it if `run` and `rewrite` can find nothing in a result of text and data alone (`isPlainResult`). They then skip those. */
+  ignoresPlainResults?: true;
   /** Whether it reads `caller` under this policy. If no check does, all callers share the cached verdicts. */
   readsCaller?(policy: Policy): boolean;
   /** The policy's conditions that a request meets, as their text. Its answer is inspected with them. */

@@ -30,18 +30,20 @@ export class RecentCounts {
   #bytesByServer = new Tally<string>();
   #bytes = 0;
   #sweptAt = 0;
-  #last: { line: AuditLine; slots: LineGroup["slots"]; slot: number } | undefined;
+  #last: { line: AuditLine; time: number; slots: LineGroup["slots"]; slot: number } | undefined;
 
   add(line: AuditLine): void {
-    // A busy proxy writes many lines in one millisecond, and many of them are alike.
     const last = this.#last;
-    if (last && isAlike(line, last.line)) {
-      last.slots.set(last.slot, (last.slots.get(last.slot) ?? 0) + 1);
+    const time = line.time === last?.line.time ? last.time : Date.parse(line.time);
+    const slot = time - (time % SLOT_MS);
+    // A busy proxy writes many lines in a row that are alike.
+    if (last?.slot === slot && isAlike(line, last.line)) {
+      last.slots.set(slot, (last.slots.get(slot) ?? 0) + 1);
+      last.line = line;
+      last.time = time;
       return;
     }
-    const time = Date.parse(line.time);
     if (time - this.#sweptAt > SWEEP_MS) this.#sweep(time);
-    const slot = time - (time % SLOT_MS);
     const used = Math.max(
       (this.#bytesByServer.get(serverOf(line)) ?? 0) / MAX_BYTES_OF_A_SERVER,
       this.#bytes / MAX_BYTES,
@@ -57,7 +59,7 @@ export class RecentCounts {
     const before = group.slots.get(slot) ?? 0;
     if (before === 0) this.#charge(line, SLOT_BYTES);
     group.slots.set(slot, before + 1);
-    this.#last = { line, slots: group.slots, slot };
+    this.#last = { line, time, slots: group.slots, slot };
   }
 
   groups(): Iterable<LineGroup> {
@@ -89,11 +91,11 @@ function serverOf({ org, server }: Countable): string {
   return `${org}/${server}`;
 }
 
-/** Whether two lines have no findings, and the same time and `detailed` fields. */
+/** Whether two lines have no findings, and the same `detailed` fields. */
 function isAlike(a: AuditLine, b: AuditLine): boolean {
   const isSameCall = a.org === b.org && a.server === b.server && a.method === b.method && a.name === b.name;
   const isSameEnd = a.outcome === b.outcome && a.wouldBe === b.wouldBe && a.findings.length + b.findings.length === 0;
-  return a.time === b.time && isSameCall && isSameEnd && a.user === b.user && a.client === b.client;
+  return isSameCall && isSameEnd && a.user === b.user && a.client === b.client;
 }
 
 function detailed({ org, server, user, method, name, outcome, wouldBe, client, findings }: AuditLine): Countable {

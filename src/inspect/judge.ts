@@ -5,6 +5,7 @@ import { restoredValuesIn } from "../checks/secrets/restore/echoes.js";
 import { stringEdits } from "../checks/secrets/spot.js";
 import { type Finding, internalError } from "../findings/finding.js";
 import type { Section } from "../policy/enforcement.js";
+import { isPlainResult } from "../protocol/plain-result.js";
 import type { Edit } from "../wire/edit.js";
 import { editedBytes, editedMessage } from "../wire/edit-message.js";
 import { type Collected, Collector } from "./collector.js";
@@ -16,14 +17,25 @@ export type Judged = Collected & Pick<Verdict, "edited" | "memory" | "restored">
 
 const checks: readonly Check[] = CHECKS;
 
-function functionsFor(phase: "run" | "mask" | "rewrite" | "rejections"): { check: CheckFunction; section: Section }[] {
-  return checks.flatMap(({ [phase]: check, section }) => (check ? { check, section } : []));
+type Phases = Record<"run" | "mask" | "rewrite" | "rejections", readonly { check: CheckFunction; section: Section }[]>;
+
+function phasesOf(chosen: readonly Check[]): Phases {
+  const functionsFor = (phase: keyof Phases, among = chosen): Phases["run"] =>
+    among.flatMap(({ [phase]: check, section }) => (check ? { check, section } : []));
+  return {
+    run: functionsFor("run"),
+    mask: functionsFor("mask", checks),
+    rewrite: functionsFor("rewrite"),
+    rejections: functionsFor("rejections"),
+  };
 }
 
-const RUN = functionsFor("run");
-const MASK = functionsFor("mask");
-const REWRITE = functionsFor("rewrite");
-const REJECTIONS = functionsFor("rejections");
+const FOR_ANY_MESSAGE = phasesOf(checks);
+const FOR_PLAIN_RESULT = phasesOf(checks.filter(({ ignoresPlainResults }) => !ignoresPlainResults));
+
+function phasesFor({ from, message }: Inspection): Phases {
+  return from === "server" && isPlainResult(message) ? FOR_PLAIN_RESULT : FOR_ANY_MESSAGE;
+}
 
 /** Runs every check under every pass, in the phases that `Check` describes, and applies the edits that take effect. */
 export function judge(inspection: Inspection): Judged | "worker" {
@@ -43,10 +55,11 @@ export function judge(inspection: Inspection): Judged | "worker" {
   // All passes see the original, so that neither a floor nor an organisation can hide anything from the other.
   const edits: Edit[] = [];
   const masks: Edit[] = [];
+  const phases = phasesFor(inspection);
   for (const pass of passes) {
-    for (const { check, section } of RUN)
+    for (const { check, section } of phases.run)
       for (const part of partsFor(check, pass)) collector.run(check, section, part, asMeant, edits);
-    for (const { check, section } of MASK) collector.run(check, section, pass, asSent, masks);
+    for (const { check, section } of phases.mask) collector.run(check, section, pass, asSent, masks);
   }
 
   let edited = message.bytes;
@@ -112,7 +125,7 @@ function rewrite(collector: Collector, passes: readonly Pass[], masked: Inspecti
   let reported: Reported | undefined;
   for (const pass of passes) {
     if (pass !== passes[0]) [inspection, edits] = [withEdits(inspection, edits), []];
-    for (const { check, section } of REWRITE) {
+    for (const { check, section } of phasesFor(inspection).rewrite) {
       collector.run(without(reported?.get(pass), check), section, pass, inspection, edits);
     }
     if (passes.length > 1) reported ??= rejectEarly(collector, passes.slice(1), inspection, edits);
@@ -128,7 +141,7 @@ type Reported = Map<Pass, Set<Finding["subject"]>>;
 function rejectEarly(collector: Collector, later: readonly Pass[], inspection: Inspection, edits: Edit[]): Reported {
   const reported: Reported = new Map(later.map((pass) => [pass, new Set()]));
   for (const [pass, subjects] of reported) {
-    for (const { check, section } of REJECTIONS) {
+    for (const { check, section } of phasesFor(inspection).rejections) {
       const found = collector.run(check, section, pass, inspection, edits);
       if (!pass.enforces(section)) for (const { subject } of found) subjects.add(subject);
     }

@@ -86,8 +86,9 @@ export function sourceOf(policy: Policy, ...setting: JsonPath): string | undefin
 export function perPolicy<Derived>(derive: (policy: Policy) => Derived): (policy: Policy) => Derived {
   const derived = new WeakMap<Policy, Derived>();
   return (policy) => {
-    if (!derived.has(policy)) derived.set(policy, derive(policy));
-    return derived.get(policy) as Derived;
+    const known = derived.get(policy);
+    if (known !== undefined || derived.has(policy)) return known as Derived;
+    return derived.set(policy, derive(policy)).get(policy) as Derived;
   };
 }
 

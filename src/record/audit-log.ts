@@ -2,7 +2,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { formatLine, timestamp } from "./audit-line.js";
 import { type AuditDestination, type AuditSink, NEWLINE, openSink } from "./audit-sink.js";
 
-const BATCH_MS = 20;
 const RETRY_MS = 250;
 const FULL_PIPE_MS = 2;
 
@@ -27,6 +26,16 @@ export function openAuditLog(options: AuditLogOptions): AuditLog {
   }
 }
 
+/** All who wait for one write share its promise. */
+class PendingWrite {
+  resolve!: () => void;
+  reject!: (error: Error) => void;
+  readonly promise = new Promise<void>((resolve, reject) => {
+    this.resolve = resolve;
+    this.reject = reject;
+  });
+}
+
 export class AuditLog {
   readonly #sink: AuditSink;
   readonly #onTrouble: (message: string) => void;
@@ -34,10 +43,11 @@ export class AuditLog {
   readonly #maxHeldBytes: number;
   #queued = "";
   #batchBytes = 0;
-  /** Those who wait for the queued lines, and those who wait for the batch that is being written. */
-  #waitingForQueued: ((error?: Error) => void)[] = [];
-  #waitingForBatch: ((error?: Error) => void)[] = [];
-  #timer: NodeJS.Timeout | undefined;
+  /** Present if anyone waits for the queued lines, or for the batch that is being written. */
+  #ofQueued: PendingWrite | undefined;
+  #ofBatch: PendingWrite | undefined;
+  readonly #stallTimer: NodeJS.Timeout;
+  #isDue = false;
   #writing = false;
   #mustReopen = false;
   #closed = false;
@@ -50,6 +60,8 @@ export class AuditLog {
     this.#onTrouble = onTrouble;
     this.#stallMs = stallMs;
     this.#maxHeldBytes = maxHeldBytes;
+    const onStall = (): void => void (this.#writing && this.#fail(`a write has stalled for ${stallMs} ms`));
+    this.#stallTimer = setTimeout(onStall, stallMs).unref();
   }
 
   get healthy(): boolean {
@@ -76,12 +88,14 @@ export class AuditLog {
     }
     this.#queued += `${line}\n`;
     if (held > this.#maxHeldBytes / 4) this.#fail("it is not keeping up");
-    if (!this.#writing) this.#timer ??= setTimeout(() => this.#drain(), BATCH_MS);
+    if (this.#writing || this.#isDue) return;
+    this.#isDue = true;
+    setImmediate(() => this.#drain());
   }
 
   /**
-   * Resolves once the system has every line so far. Rejects if the log is, or becomes, unhealthy. All who ask in one
-   * turn of the event loop share one write.
+   * Resolves once the system has every line so far. Rejects if the log is, or becomes, unhealthy. The lines of one turn
+   * of the event loop share one write.
    */
   flush(): Promise<void> {
     if (this.#trouble !== undefined) return Promise.reject(new Error(this.#trouble));
@@ -102,6 +116,7 @@ export class AuditLog {
     await Promise.race([this.#written(), deadline]).catch(() => {});
     giveUp.abort();
     this.#closed = true;
+    clearTimeout(this.#stallTimer);
     if (this.heldBytes > 0) this.#onTrouble(`The audit log closed with ${this.heldBytes} bytes unwritten.`);
     else await this.#sink.close();
     return this.heldBytes === 0;
@@ -109,34 +124,30 @@ export class AuditLog {
 
   #written(): Promise<void> {
     if (this.heldBytes === 0 && !this.#writing) return Promise.resolve();
-    return new Promise((resolve, reject) => {
-      const waiting = this.#waitingForQueued.push((error) => (error ? reject(error) : resolve()));
-      if (waiting === 1 && !this.#writing) setImmediate(() => this.#drain());
-    });
+    this.#ofQueued ??= new PendingWrite();
+    return this.#ofQueued.promise;
   }
 
   async #drain(): Promise<void> {
     if (this.#writing || this.#closed) return;
     this.#writing = true;
-    clearTimeout(this.#timer);
-    this.#timer = undefined;
+    this.#isDue = false;
     do {
       const batch = Buffer.from(this.#queued + this.#gapLine());
       this.#queued = "";
       this.#batchBytes = batch.length;
-      this.#waitingForBatch = this.#waitingForQueued.splice(0);
+      [this.#ofBatch, this.#ofQueued] = [this.#ofQueued, undefined];
       if (!(await this.#writeBatch(batch))) return;
       this.#batchBytes = 0;
       if (this.heldBytes <= this.#maxHeldBytes / 4) this.#recover();
-      for (const settle of this.#waitingForBatch.splice(0)) settle();
-    } while (this.#waitingForQueued.length > 0 || this.#mustReopen || this.#lost > this.#lostAndReported);
+      this.#ofBatch?.resolve();
+    } while (this.#queued || this.#ofQueued || this.#mustReopen || this.#lost > this.#lostAndReported);
     this.#writing = false;
-    if (this.#queued) this.#timer = setTimeout(() => this.#drain(), BATCH_MS);
   }
 
   /** Tries until all of it is written, or the log is closed. */
   async #writeBatch(batch: Buffer): Promise<boolean> {
-    const stall = setTimeout(() => this.#fail(`a write has stalled for ${this.#stallMs} ms`), this.#stallMs).unref();
+    this.#stallTimer.refresh();
     let offset = 0;
     let done = false;
     while (!done && !this.#closed) {
@@ -145,7 +156,7 @@ export class AuditLog {
         while (offset < batch.length && !this.#closed) {
           const taken = await this.#sink.write(batch.subarray(offset));
           offset += taken;
-          if (taken > 0) stall.refresh();
+          if (taken > 0) this.#stallTimer.refresh();
           else await sleep(FULL_PIPE_MS);
         }
         done = offset === batch.length;
@@ -155,7 +166,6 @@ export class AuditLog {
         await sleep(RETRY_MS, undefined, { ref: false });
       }
     }
-    clearTimeout(stall);
     return done;
   }
 
@@ -185,7 +195,9 @@ export class AuditLog {
     if (!wasHealthy) return;
     this.#onTrouble(this.#trouble);
     const error = new Error(this.#trouble);
-    for (const settle of [...this.#waitingForBatch.splice(0), ...this.#waitingForQueued.splice(0)]) settle(error);
+    this.#ofBatch?.reject(error);
+    this.#ofQueued?.reject(error);
+    this.#ofQueued = undefined;
   }
 
   #recover(): void {

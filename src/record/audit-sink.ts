@@ -40,10 +40,12 @@ export function openSink(destination: AuditDestination): AuditSink {
     : withFallback(standardStream(process.stderr), destination.orFile);
 }
 
+const writeLater = promisify(write);
+
 /** Returns 0 if a pipe is full. A pipe never blocks, so it is written `atOnce`, without the cost of another thread. */
 async function writeSome(fd: number, bytes: Buffer, atOnce = false): Promise<number> {
   try {
-    return atOnce ? writeSync(fd, bytes) : (await promisify(write)(fd, bytes)).bytesWritten;
+    return atOnce ? writeSync(fd, bytes) : (await writeLater(fd, bytes)).bytesWritten;
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === "EAGAIN") return 0;
     throw error;

@@ -22,6 +22,8 @@ export class Conversation {
   readonly id = ++conversations;
   /** Set when the host has left, the server has gone or Sallyport is stopping. Its server channels are then closed. */
   readonly stopped = new Signal();
+  /** Its part of the request table, by id. Read it through `RequestTable.of`. */
+  readonly openRequests = new Map<string, unknown>();
   hasLeft = false;
   /** It waits for notifications, which never end, so a shutdown does not wait for it. */
   isListening = false;
@@ -80,7 +82,8 @@ export class Conversation {
     this.stop();
     await this.lastDelivery;
     this.hasLeft = true;
-    await this.host.close();
+    const closing = this.host.close();
+    if (closing) await closing;
   }
 
   private async deliverAfter(
@@ -90,8 +93,9 @@ export class Conversation {
   ): Promise<void> {
     this.queuedBytes += bytes;
     this.share.hold(bytes);
-    await earlier;
-    await this.host.send(await packet);
+    if (earlier) await earlier;
+    const sending = this.host.send(await packet);
+    if (sending) await sending;
     this.queuedBytes -= bytes;
     this.share.release(bytes);
   }

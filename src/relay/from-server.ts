@@ -26,7 +26,6 @@ export async function readServer(services: Services, link: ServerLink): Promise<
     failLink(services, link, error);
   }
   link.listener?.stop();
-  services.requests.forgetLink(link.id);
 }
 
 function failLink(services: Services, link: ServerLink, error: unknown): void {

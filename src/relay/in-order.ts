@@ -9,20 +9,22 @@ type Handler = (packet: Packet, letNextGo: () => void) => Promise<void>;
  * Resolves when the channel has ended, with the handlers that are still at work. A handler must not reject.
  */
 export async function readInOrder({ incoming, kind }: Channel, handle: Handler): Promise<Iterable<Promise<void>>> {
-  const unfinished = new Set<Promise<void>>();
+  let unfinished: Set<Promise<void>> | undefined;
   for await (const packet of incoming) {
     // RFC 8259 section 8.1: the mark is no part of the JSON, and the official SDKs cannot read a line or event with one.
     if (Buffer.isBuffer(packet.frame)) packet.frame = withoutBom(packet.frame);
-    if (kind === "http") await handle(packet, () => {});
+    if (kind === "http") await handle(packet, nothing);
     else {
       await new Promise<void>((letNextGo) => {
         const handling = handle(packet, letNextGo).then(() => {
-          unfinished.delete(handling);
+          unfinished?.delete(handling);
           letNextGo();
         });
-        unfinished.add(handling);
+        unfinished = (unfinished ?? new Set()).add(handling);
       });
     }
   }
-  return unfinished;
+  return unfinished ?? [];
 }
+
+function nothing(): void {}

@@ -1,6 +1,5 @@
 import { type Catalogue, Catalogues } from "../catalogue/catalogue.js";
 import { LISTING_TIMEOUT_MS, listForCatalogue } from "../catalogue/own-listing.js";
-import { shortKey } from "../catalogue/short-key.js";
 import type { ListKind } from "../checks/check.js";
 import { Inspector } from "../inspect/inspector.js";
 import { ShadowInspector } from "../inspect/shadow-inspector.js";
@@ -28,7 +27,7 @@ import { IdClaims } from "./requests/id-claims.js";
 import { RequestTable } from "./requests/request-table.js";
 import { MaskMemory } from "./restoring/mask-memory.js";
 import { RestoredValues } from "./restoring/restored-values.js";
-import { fingerprintOf, type Route } from "./route.js";
+import { catalogueKeyOf, type Route } from "./route.js";
 import type { Services } from "./services.js";
 import { SessionHosts } from "./session-hosts.js";
 import { Shadow } from "./shadow/shadow.js";
@@ -204,13 +203,7 @@ export class Relay implements Services {
   }
 
   catalogueFor(route: Route, request: Summary | undefined): Catalogue {
-    const { path, upstream } = route.target();
-    // A stdio server has processes of its own for each caller.
-    const caller = upstream.kind === "stdio" ? route.callerKey : (route.seenAs ?? "");
-    // A header such as X-MCP-Toolsets chooses what is listed.
-    const headers = JSON.stringify(route.passedHeaders?.given) ?? "";
-    const server = shortKey(`${path}\n${fingerprintOf(upstream)}\n${caller}\n${headers}\n${route.session ?? ""}`);
-    return this.catalogues.for(server, request?.context);
+    return this.catalogues.for(catalogueKeyOf(route), request?.context);
   }
 
   fetchList(conversation: Conversation, kind: ListKind, request: Summary | undefined): Promise<void> {

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { shortKey } from "../catalogue/short-key.js";
 import type { Caller } from "../checks/check.js";
 import type { Target } from "../policy/policy.js";
 import type { UpstreamSettings } from "../policy/settings.js";
@@ -52,11 +53,28 @@ export interface Route {
   passedHeaders?: { given: Headers; checked?: Headers };
   /** The version in the host's header, or the one that `initialize` settled on. A request's own overrides it. */
   protocol?: string;
+  /** What `catalogueKeyOf` last worked out, and from what. */
+  catalogueKey?: { key: string; target: Target; session: string | undefined } | undefined;
 }
 
 /** Names the server, the caller and the session. */
 export function scopeOf(route: Route): string {
   return `${route.target().path}\n${route.callerKey}\n${route.session ?? ""}\n`;
+}
+
+/** Equal for two routes to which a server lists the same. */
+export function catalogueKeyOf(route: Route): string {
+  const { catalogueKey: known, session } = route;
+  const target = route.target();
+  if (known?.target === target && known.session === session) return known.key;
+  const { path, upstream } = target;
+  // A stdio server has processes of its own for each caller.
+  const caller = upstream.kind === "stdio" ? route.callerKey : (route.seenAs ?? "");
+  // A header such as X-MCP-Toolsets chooses what is listed.
+  const headers = route.passedHeaders ? JSON.stringify(route.passedHeaders.given) : "";
+  const key = shortKey(`${path}\n${fingerprintOf(upstream)}\n${caller}\n${headers}\n${session ?? ""}`);
+  route.catalogueKey = { key, target, session };
+  return key;
 }
 
 /** Under `wrap`, one route sees every token for as long as the host runs. */

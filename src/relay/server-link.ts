@@ -3,7 +3,7 @@ import { frameBytes } from "../wire/frame.js";
 import { Signal } from "../wire/signal.js";
 import type { Channel, Packet } from "./channel.js";
 import type { Conversation } from "./conversation.js";
-import type { OpenRequest } from "./requests/open-request.js";
+import { type OpenRequest, Owed } from "./requests/open-request.js";
 import type { RequestTable } from "./requests/request-table.js";
 
 const BACKLOG_MESSAGES = 100;
@@ -13,11 +13,8 @@ const MAX_RECORDED_NOISE = 3;
 /** These concern the session, not a call, and so belong on its GET stream. */
 const SESSION_WIDE = /list_changed$|resources\/updated$/;
 
-let links = 0;
-
 /** The reading end of a server's channel. It knows which conversation gets a message that answers no request. */
 export class ServerLink {
-  readonly id = ++links;
   /** The conversation that used it last. */
   owner: Conversation;
   /** The conversation that asked for the process's unprompted messages. */
@@ -28,6 +25,7 @@ export class ServerLink {
   sentBatch = false;
   /** Set when the server first sends a request of its own. */
   readonly hasAsked = new Signal();
+  private readonly owed = new Owed();
   private newest: OpenRequest | undefined;
   /** What the process said while the host had no stream open. */
   private readonly backlog: Packet[] = [];
@@ -43,13 +41,13 @@ export class ServerLink {
   }
 
   get awaited(): ReadonlyMap<string, OpenRequest> {
-    return this.table.awaitedOn(this.id);
+    return this.owed.awaited;
   }
 
   /** Sallyport's own request must not take a host's pipe over: the host's messages would go to Sallyport. */
   useFor(conversation: Conversation, requests: readonly OpenRequest[]): void {
     if (!conversation.isOwn || this.channel.kind !== "pipe") this.owner = conversation;
-    for (const request of requests) this.table.markSent(request, this.id);
+    for (const request of requests) this.table.markSent(request, this.owed);
     this.newest = requests.findLast(canStream) ?? this.newest;
   }
 
@@ -60,10 +58,10 @@ export class ServerLink {
     for (const packet of this.backlog.splice(0)) conversation.deliver(packet);
   }
 
-  /** A loan carries one request, so an error without an id answers that one. */
+  /** The request is closed already if the answer is late. A loan carries one request, so an error without an id answers that one. */
   answeredBy({ kind, id }: Summary): OpenRequest | undefined {
     if (kind !== "response") return undefined;
-    if (id !== undefined) return this.table.answeredOn(this.id, id);
+    if (id !== undefined) return this.owed.awaited.get(id) ?? this.owed.late?.get(id);
     return this.channel.kind === "loan" ? this.awaited.values().next().value : undefined;
   }
 
@@ -72,7 +70,7 @@ export class ServerLink {
     if (!this.isShared) return this.owner;
     const listener = this.listener?.stopped.isSet ? undefined : this.listener;
     if (listener && SESSION_WIDE.test(method)) return listener;
-    const owner = progressOf === undefined ? undefined : this.table.progressOwner(this.id, progressOf);
+    const owner = progressOf === undefined ? undefined : this.owed.byProgressToken?.get(progressOf);
     return (owner ?? this.anyCall())?.opening.conversation ?? listener;
   }
 

@@ -58,9 +58,10 @@ const SERVER_TO_HOST: readonly Stage[] = [
 
 /** Runs a message through its list, until a stage stops it. `onWait` is called before each wait for a peer or a user. */
 export async function runStages(transit: Transit, onWait: () => void): Promise<void> {
+  const stages = transit.from === "host" ? HOST_TO_SERVER : SERVER_TO_HOST;
   try {
-    for (const stage of transit.from === "host" ? HOST_TO_SERVER : SERVER_TO_HOST) {
-      let step = stage(transit);
+    for (let index = 0; index < stages.length; index++) {
+      let step = (stages[index] as Stage)(transit);
       if (step instanceof Promise) step = await step;
       if (typeof step === "object" && "wait" in step) {
         onWait();

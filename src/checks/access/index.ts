@@ -9,6 +9,7 @@ import { checkServerRequests } from "./server-requests.js";
 export const access: Check<keyof typeof ACCESS_CODES> = {
   codes: ACCESS_CODES,
   section: "policy",
+  ignoresPlainResults: true,
   reliesOn: {
     params: ["capabilities", "inputRequests", "result", "error", ["inputResponses", ANY_KEY, "roots"]],
     result: ["inputRequests", "result", "error", "roots"],

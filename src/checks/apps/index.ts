@@ -25,6 +25,7 @@ const OPENAI_KEYS = ["openai/outputTemplate", "openai/widgetAccessible", "openai
 export const apps: Check<AppCode> = {
   codes: APP_CODES,
   section: "apps",
+  ignoresPlainResults: true,
   reliesOn: {
     params: ["messages"],
     result: ["content", "messages"],

@@ -15,6 +15,7 @@ const FIELD_KEYS = ["type", "title", "description", "format", "enum", "oneOf"];
 export const elicitation: Check<keyof typeof ELICITATION_CODES> = {
   codes: ELICITATION_CODES,
   section: "policy",
+  ignoresPlainResults: true,
   reliesOn: {
     params: [
       "url",

@@ -31,6 +31,7 @@ const EVENT_CODES = {
 export const events: Check<keyof typeof EVENT_CODES> = {
   codes: EVENT_CODES,
   section: "policy",
+  ignoresPlainResults: true,
   reliesOn: {
     params: [
       ["delivery", "url"],

@@ -36,6 +36,7 @@ const IMAGE_DATA = /^data:(image\/[^,]*),/i;
 export const icons: Check<IconCode> = {
   codes: ICON_CODES,
   section: "policy",
+  ignoresPlainResults: true,
   reliesOn: {
     params: ["clientInfo", "tools"],
     result: ["serverInfo"],

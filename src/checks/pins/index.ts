@@ -42,7 +42,13 @@ export const checkPins: CheckFunction = (inspection) => {
 };
 
 /** `pins: locked`: only what the lock file holds gets through. */
-export const pins: Check<PinCode> = { codes: PIN_CODES, section: "policy", reliesOn: {}, run: checkPins };
+export const pins: Check<PinCode> = {
+  codes: PIN_CODES,
+  section: "policy",
+  ignoresPlainResults: true,
+  reliesOn: {},
+  run: checkPins,
+};
 
 function checkUse(inspection: Inspection, pinned: Pinned): CheckResult {
   const requested = requestedIn(inspection.message);

@@ -60,6 +60,7 @@ export const checkHiddenContent: CheckFunction = (inspection) => {
 export const poisoning: Check<PoisoningCode> = {
   codes: POISONING_CODES,
   section: "policy",
+  ignoresPlainResults: true,
   reliesOn: { params: ["tools"], definition: ["title", "description", "arguments", "inputSchema"] },
   run: checkPoisoning,
   mask: checkHiddenContent,

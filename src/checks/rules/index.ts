@@ -32,6 +32,7 @@ export const checkRules: CheckFunction = (inspection) => {
 export const rules: Check<keyof typeof RULE_CODES> = {
   codes: RULE_CODES,
   section: "tools",
+  ignoresPlainResults: true,
   reliesOn: {
     params: ["arguments"],
     definition: TOOL_HINTS.map((hint) => ["annotations", hint]),

@@ -92,7 +92,7 @@ export function shapedMask(value: string, detector: string): string {
   return /^[^\s@]{1,64}@[\w.-]{1,250}\.[a-z]{2,24}$/i.test(value) ? `${mask}@${RESERVED_HOST}` : mask;
 }
 
-const MASKED_DATE = "0001-01-01";
+export const MASKED_DATE = "0001-01-01";
 /** Not midnight: that is the zero time of Go and .NET, which honest data is full of. */
 const MASKED_TIME = `${MASKED_DATE}T01:01:01`;
 

@@ -48,17 +48,19 @@ export function deliverWholeReply(
   const { owner } = link;
   const { frame, original } = packet;
   const { status = 200, headers } = packet.http as HttpMetadata;
-  const open = [...link.awaited.values()];
   const answered = passed
     .filter(({ summary }) => summary.kind === "response" && summary.id)
     .map(({ request }) => request);
+  const hasErrorWithoutId = messages.some(({ kind, id }) => kind === "response" && id === undefined);
+  if (status < 400 && !hasErrorWithoutId && link.awaited.size === 0)
+    return deliverOnceRecorded(services, owner, packet, answered);
+
+  const open = [...link.awaited.values()];
   const deliver = (changes?: Packet): Promise<void> | undefined =>
     deliverOnceRecorded(services, owner, { ...packet, ...changes }, answered);
   const closeOpen = (ending: Ending): void => {
     for (const request of open) services.requests.close(request, ending);
   };
-  const hasErrorWithoutId = messages.some(({ kind, id }) => kind === "response" && id === undefined);
-
   if (status >= 400 || hasErrorWithoutId) {
     const body = original?.frame;
     const turnedAway: Ending = {

@@ -7,6 +7,7 @@ import type { TraceParent } from "../../protocol/trace-context.js";
 import type { Decision, Outcome } from "../../record/decision.js";
 import { newDecisionId } from "../../record/decision-id.js";
 import type { Side } from "../../wire/message.js";
+import type { RosterEntry } from "../../wire/roster.js";
 import { Signal } from "../../wire/signal.js";
 import type { Conversation } from "../conversation.js";
 import type { Route } from "../route.js";
@@ -37,6 +38,14 @@ export interface Opening {
 /** A request as everything but the request table sees it: only the table changes its fields. */
 export type OpenRequest = Readonly<TableEntry>;
 
+/** The hosts' requests that a server may answer on one link, by id. Only the request table changes it. */
+export class Owed {
+  readonly awaited = new Map<string, OpenRequest>();
+  /** Those that were closed before their answer came. */
+  late: Map<string, OpenRequest> | undefined;
+  byProgressToken: Map<string, OpenRequest> | undefined;
+}
+
 /** A message from its arrival to its audit line, with what was found in it and in its answer. */
 export class TableEntry {
   readonly decision = newDecisionId();
@@ -51,9 +60,10 @@ export class TableEntry {
   answer: Summary | undefined;
   /** The policy's conditions that the request met, which its answer is inspected with. */
   conditionsMet: readonly string[] | undefined;
-  /** The id of the server link that it was sent on. */
-  link: number | undefined;
+  /** Present once it has been sent on a server link. */
+  link: Owed | undefined;
   idKey: string | undefined;
+  rosterEntry: RosterEntry<OpenRequest> | undefined;
   /** `digest` is that of the call, once its user has approved it. */
   readonly confirmation: { state?: Decision["confirmation"]; digest?: string } = {};
   /** Present if a shadow policy judges it too. */
@@ -114,7 +124,11 @@ export class TableEntry {
     if (!this.findings.includes(finding)) this.findings = [...this.findings, finding];
   }
 
-  toDecision(outcome: Outcome, sent: boolean, result?: Decision["result"]): Decision {
+  toDecision(
+    outcome: Outcome,
+    sent: boolean,
+    answer?: Pick<Decision, "result" | "serverStatus" | "isServerError">,
+  ): Decision {
     const { summary, wouldBe } = this;
     const { route, from, startedAt, traceParent } = this.opening;
     const { org, server, policy } = route.target();
@@ -133,7 +147,9 @@ export class TableEntry {
       outcome,
       wouldBe: wouldBe && (isDecided ? stronger(wouldBe, outcome) : wouldBe === "refused" ? wouldBe : outcome),
       sent,
-      result,
+      result: answer?.result,
+      serverStatus: answer?.serverStatus,
+      isServerError: answer?.isServerError,
       hasHostLeft: this.opening.conversation?.hasLeft,
       confirmation: this.confirmation.state,
       findings: this.findings,

@@ -4,10 +4,10 @@ import type { JudgedFinding } from "../../findings/finding.js";
 import type { Summary } from "../../inspect/summary.js";
 import type { Decision, Outcome, Recorder } from "../../record/decision.js";
 import { lossyId } from "../../wire/envelope.js";
+import { Roster } from "../../wire/roster.js";
 import type { Conversation } from "../conversation.js";
 import { type Route, scopeOf } from "../route.js";
-import { Groups } from "./groups.js";
-import { type Opening, type OpenRequest, TableEntry } from "./open-request.js";
+import { type Opening, type OpenRequest, type Owed, TableEntry } from "./open-request.js";
 import { UnsettledIds } from "./unsettled-ids.js";
 
 export interface Ending {
@@ -29,14 +29,10 @@ const SERVER_REQUEST_BYTES = 16 * 1024 * 1024;
  * succeeds may answer the request. That is why a request has one answer and one audit line.
  */
 export class RequestTable {
-  /** Hosts' requests by id: for each conversation, and for each server link that still owes an answer. */
-  private readonly byConversation = new Groups<number, TableEntry>();
-  private readonly byLink = new Groups<number, TableEntry>();
-  private readonly byProgressToken = new Groups<number, TableEntry>();
-  /** Requests whose ids a server could take for the same, by `idKey`. */
-  private readonly byIdKey = new Groups<string, TableEntry>();
-  /** Closed requests that the server may still answer: by link and id, and by `idKey`. */
-  private readonly late = new Groups<number, TableEntry>();
+  private readonly fromHosts = new Roster<OpenRequest>();
+  /** Requests whose ids a server could take for the same, by `idKey`, oldest first. */
+  private readonly byIdKey = new Map<string, TableEntry[]>();
+  /** The `idKey`s of closed requests that the server may still answer. */
   private readonly unsettledIds = new UnsettledIds();
   /** Servers' requests. The host may answer one through another replica, so each expires by itself. */
   private readonly fromServers = new LRUCache<string, TableEntry>({
@@ -61,13 +57,15 @@ export class RequestTable {
   trackFromHost(opened: OpenRequest, conversation: Conversation, id: string): void {
     const request = opened as TableEntry;
     const key = idKey(conversation, id);
-    const [earlier] = this.byIdKey.of(key).values();
-    if (earlier) earlier.isAttributable = false;
-    if (earlier || (idsOutlast(conversation) && this.unsettledIds.has(key, conversation.route)))
+    const alike = this.byIdKey.get(key);
+    if (alike?.[0]) alike[0].isAttributable = false;
+    if (alike || (idsOutlast(conversation) && this.unsettledIds.has(key, conversation.route)))
       request.isAttributable = false;
+    if (alike) alike.push(request);
+    else this.byIdKey.set(key, [request]);
     request.idKey = key;
-    this.byIdKey.add(key, request.decision, request);
-    this.byConversation.add(conversation.id, id, request);
+    request.rosterEntry = this.fromHosts.add(request);
+    conversation.openRequests.set(id, request);
   }
 
   /** `bytes` is about how much of the server's text it keeps. Returns false if that is too much. */
@@ -77,16 +75,17 @@ export class RequestTable {
     return true;
   }
 
-  markSent(opened: OpenRequest, link?: number): void {
+  markSent(opened: OpenRequest, link?: Owed): void {
     const request = opened as TableEntry;
     request.state = "sent";
     const { id, progressToken } = request.summary;
     if (link === undefined || id === undefined) return;
     request.link = link;
     // With the id in use again, an answer can no longer be told to be the earlier request's.
-    this.late.delete(link, id);
-    this.byLink.add(link, id, request);
-    if (progressToken !== undefined) this.byProgressToken.add(link, progressToken, request);
+    link.late?.delete(id);
+    link.awaited.set(id, request);
+    if (progressToken !== undefined)
+      link.byProgressToken = (link.byProgressToken ?? new Map()).set(progressToken, request);
   }
 
   markAnswered(opened: OpenRequest, answer: Summary): void {
@@ -98,10 +97,8 @@ export class RequestTable {
   }
 
   /** The one exit. Returns false if the request has been closed already. */
-  close(
-    opened: OpenRequest,
-    { outcome, result, finding, serverStatus, isServerError, sent = opened.state !== "held" }: Ending,
-  ): boolean {
+  close(opened: OpenRequest, ending: Ending): boolean {
+    const { outcome, finding, sent = opened.state !== "held" } = ending;
     const request = opened as TableEntry;
     if (request.state === "closed") return false;
     const mayStillBeAnswered = sent && request.state === "sent";
@@ -109,11 +106,10 @@ export class RequestTable {
     request.outcome = outcome;
     if (finding) request.noteFinding(finding);
     this.untrack(request, mayStillBeAnswered);
-    if (request.needsRecord)
-      this.recorder.record(Object.assign(request.toDecision(outcome, sent, result), { serverStatus, isServerError }));
+    if (request.needsRecord) this.recorder.record(request.toDecision(outcome, sent, ending));
     // An answer waits for its audit line, so the line cannot wait for the shadow.
     void request.shadow?.pending?.then(() => {
-      if (request.needsRecord) this.recorder.recordShadow(request.toDecision(outcome, sent, result));
+      if (request.needsRecord) this.recorder.recordShadow(request.toDecision(outcome, sent, { result: ending.result }));
     });
     request.answeredOrClosed.set();
     request.closed.set();
@@ -121,19 +117,19 @@ export class RequestTable {
   }
 
   of(conversation: Conversation): ReadonlyMap<string, OpenRequest> {
-    return this.byConversation.of(conversation.id);
+    return conversation.openRequests as ReadonlyMap<string, OpenRequest>;
   }
 
   /** Every host's open requests. */
   all(): OpenRequest[] {
-    return this.byConversation.all();
+    return this.fromHosts.items();
   }
 
   /** The open request with this id: in the conversation, or else in another of the same session. */
   hostRequest(conversation: Conversation, id: string): OpenRequest | undefined {
     const own = this.of(conversation).get(id);
     if (own || conversation.route.session === undefined) return own;
-    return [...this.byIdKey.of(idKey(conversation, id)).values()].findLast(({ summary }) => summary.id === id);
+    return this.byIdKey.get(idKey(conversation, id))?.findLast(({ summary }) => summary.id === id);
   }
 
   /** The requests that servers have sent and hosts have not answered. */
@@ -143,24 +139,6 @@ export class RequestTable {
 
   serverRequest(route: Route, id: string | undefined): OpenRequest | undefined {
     return id === undefined ? undefined : this.fromServers.get(serverKey(route, id));
-  }
-
-  awaitedOn(link: number): ReadonlyMap<string, OpenRequest> {
-    return this.byLink.of(link);
-  }
-
-  /** The request that an answer on this link belongs to. It is closed already if the answer is late. */
-  answeredOn(link: number, id: string): OpenRequest | undefined {
-    return this.byLink.of(link).get(id) ?? this.late.of(link).get(id);
-  }
-
-  progressOwner(link: number, token: string): OpenRequest | undefined {
-    return this.byProgressToken.of(link).get(token);
-  }
-
-  /** Call it when a link has ended, and nothing more can arrive on it. */
-  forgetLink(link: number): void {
-    this.late.drop(link);
   }
 
   /** At shutdown: records the servers' requests that no host has answered. */
@@ -174,25 +152,27 @@ export class RequestTable {
     if (id === undefined) return;
     if (opening.from === "server" && this.serverRequest(opening.route, id) === request)
       this.fromServers.delete(serverKey(opening.route, id));
-    const key = request.idKey;
-    if (key === undefined || !opening.conversation) return;
+    const { idKey: key, rosterEntry } = request;
+    if (key === undefined || !rosterEntry || !opening.conversation) return;
     this.unlink(request);
-    this.byIdKey.delete(key, request.decision);
-    this.byConversation.delete(opening.conversation.id, id);
+    this.fromHosts.remove(rosterEntry);
+    opening.conversation.openRequests.delete(id);
+    // Emptied first, for the reason that `Roster` gives.
+    const alike = this.byIdKey.get(key) ?? [];
+    alike.splice(alike.indexOf(request), 1);
+    if (alike.length === 0) this.byIdKey.delete(key);
     if (idsOutlast(opening.conversation) && (mayStillBeAnswered || !request.isAttributable))
       this.unsettledIds.add(key, opening.route);
     if (link === undefined || !mayStillBeAnswered) return;
-    this.late.add(link, id, request);
-    const [oldest = ""] = this.late.of(link).keys();
-    if (this.late.of(link).size > MAX_LATE_FOR_A_LINK) this.late.delete(link, oldest);
+    link.late = (link.late ?? new Map()).set(id, request);
+    if (link.late.size > MAX_LATE_FOR_A_LINK) link.late.delete(link.late.keys().next().value as string);
   }
 
   private unlink(request: TableEntry): void {
     const { link } = request;
     const { id = "", progressToken = "" } = request.summary;
-    if (link === undefined) return;
-    if (this.byLink.of(link).get(id) === request) this.byLink.delete(link, id);
-    if (this.progressOwner(link, progressToken) === request) this.byProgressToken.delete(link, progressToken);
+    if (link?.awaited.get(id) === request) link.awaited.delete(id);
+    if (link?.byProgressToken?.get(progressToken) === request) link.byProgressToken.delete(progressToken);
   }
 }
 

@@ -1,4 +1,5 @@
-import Fastify, { type FastifyPluginAsync, type FastifyReply, type FastifyRequest } from "fastify";
+import type { IncomingMessage, ServerResponse } from "node:http";
+import Fastify, { type FastifyPluginAsync } from "fastify";
 import { internalError } from "../../findings/finding.js";
 import { WITHOUT_SCHEMAS } from "../../runtime/fastify-options.js";
 import { addProbes, isProbe, type Readiness } from "../../runtime/probes.js";
@@ -14,48 +15,51 @@ export interface HostServerOptions extends EndpointOptions, OriginOptions, Liste
   signInRoutes: FastifyPluginAsync;
 }
 
+const ENDPOINT = /^(?:\/[^/]+\/[^/]+)?\/mcp$/;
+
 export async function startHostServer(options: HostServerOptions): Promise<Listener> {
   const { pathPrefix, targets } = options;
   const guard = new OriginGuard(options);
-  const refuse = (reply: FastifyReply, refusal: HttpRefusal): void =>
-    refuseHttp(reply.hijack().raw, options.relay.recorder, refusal);
+  const refuse = (response: ServerResponse, refusal: HttpRefusal): void =>
+    refuseHttp(response, options.relay.recorder, refusal);
+  const withoutPrefix = ({ url = "" }: IncomingMessage): string =>
+    pathPrefix && url.startsWith(`${pathPrefix}/`) && !targets.find(pathOf(url)) ? url.slice(pathPrefix.length) : url;
   const app = Fastify({
     ...WITHOUT_SCHEMAS,
     exposeHeadRoutes: false,
-    rewriteUrl: ({ url = "" }) =>
-      pathPrefix && url.startsWith(`${pathPrefix}/`) && !targets.find(pathOf(url)) ? url.slice(pathPrefix.length) : url,
-    frameworkErrors: (_error, _request, reply) => refuse(reply, { code: "http.bad_request" }),
+    rewriteUrl: withoutPrefix,
+    frameworkErrors: (_error, _request, reply) => refuse(reply.hijack().raw, { code: "http.bad_request" }),
   });
+  addProbes(app, options.readiness);
+  app.addHook("onRequest", (request, reply, next) =>
+    request.is404 ? refuse(reply.hijack().raw, { code: "http.not_found" }) : next(),
+  );
+  await app.register(options.signInRoutes);
+  await app.ready();
 
-  /** Runs before Fastify would read the body: the endpoint reads it itself, under the policy's limit. */
-  function takeOver(request: FastifyRequest, reply: FastifyReply): void {
-    const { raw, headers } = request;
-    const response = reply.hijack().raw;
-    const path = pathOf(request.url);
-    const code = guard.checkOrigin(headers, response);
+  /** Fastify serves the probes and sign-in. An MCP endpoint needs none of it, and reads its body under the policy's limit. */
+  function routing(request: IncomingMessage, response: ServerResponse): void {
+    const path = pathOf(withoutPrefix(request));
+    const code = guard.checkHost(request.headers);
+    if (code && !isProbe(path)) refuse(response, { code });
+    else if (ENDPOINT.test(path) && !path.startsWith("/.well-known/")) toEndpoint(path, request, response);
+    else app.routing(request, response);
+  }
+
+  function toEndpoint(path: string, request: IncomingMessage, response: ServerResponse): void {
+    const code = guard.checkOrigin(request.headers, response);
     const found = targets.find(path);
     const target = typeof found === "object" ? found : undefined;
-    if (code) refuse(reply, { code, target });
-    else if (request.method === "OPTIONS") answerPreflight(headers, response, target);
+    if (code) refuse(response, { code, target });
+    else if (request.method === "OPTIONS") answerPreflight(request.headers, response, target);
     else {
-      serveEndpoint(options, path, raw, response).catch((error) =>
-        refuse(reply, { code: "check.failed", finding: internalError(error) }),
+      serveEndpoint(options, path, request, response).catch((error) =>
+        refuse(response, { code: "check.failed", finding: internalError(error) }),
       );
     }
   }
 
-  addProbes(app, options.readiness);
-  app.addHook("onRequest", (request, reply, next) => {
-    const code = guard.checkHost(request.headers);
-    if (code && !isProbe(pathOf(request.url))) refuse(reply, { code });
-    else if (request.is404) refuse(reply, { code: "http.not_found" });
-    else next();
-  });
-  for (const url of ["/mcp", "/mcp/", "/:org/:server/mcp", "/:org/:server/mcp/"])
-    app.all(url, { onRequest: takeOver }, takeOver);
-  await app.register(options.signInRoutes);
-  await app.ready();
-  const listener = new Listener(options, app);
+  const listener = new Listener(options, { routing, close: () => app.close() });
   await listener.listen().catch(async (error) => {
     await listener.close();
     throw error;

@@ -79,7 +79,10 @@ export class HttpCall implements Dispatcher.DispatchHandler, BodySource {
     if (status < 200) return;
     const { "set-cookie": cookies } = given;
     const headers = given as Headers;
-    for (const [name, value] of Object.entries(given)) if (Array.isArray(value)) headers[name] = value.join(", ");
+    for (const name in given) {
+      const value = given[name];
+      if (Array.isArray(value)) headers[name] = value.join(", ");
+    }
     this.bytesLeft = Number(headers["content-length"]);
     try {
       if (cookies) this.cookies.receive(this.url, [cookies].flat());

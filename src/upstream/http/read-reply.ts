@@ -2,6 +2,7 @@ import type { Transform } from "node:stream";
 import { OVERFLOW_CODES } from "../../inspect/inspector.js";
 import { type Headers, mediaType } from "../../protocol/mcp-headers.js";
 import { ChannelFailure } from "../../relay/channel.js";
+import { SMALL_BYTES } from "../../scheduler/byte-budget.js";
 import { decoderFor } from "../../wire/content-coding.js";
 import { type Frame, FrameCollector, type FrameLimits, frameBytes, type Overflow } from "../../wire/frame.js";
 import { Intake } from "../../wire/intake.js";
@@ -64,14 +65,28 @@ function bodySink(
   source: BodySource,
   deliver: (reply: HttpReply) => void,
 ): BodySink {
+  const finish = (body: Frame | undefined): void => deliver({ status: head.status, headers: head.headers, body });
+  const length = head.headers["content-encoding"] === undefined ? Number(head.headers["content-length"]) : Number.NaN;
+  let whole: Buffer | undefined;
+  let pieces: BodySink | undefined;
+  return {
+    data(chunk) {
+      // Most bodies are small and arrive in one piece, which needs no deadline and waits for no room.
+      if (!pieces && chunk.length === length && length <= Math.min(SMALL_BYTES, limits.maxBytes())) whole = chunk;
+      else pieces ??= collecting(limits, source, finish);
+      pieces?.data(chunk);
+    },
+    end: () => (pieces ? pieces.end() : finish(whole)),
+    fail: (failure) => pieces?.fail(failure),
+  };
+}
+
+function collecting(limits: FrameLimits, source: BodySource, finish: (body: Frame | undefined) => void): BodySink {
   const collector = new FrameCollector(limits);
   const intake = new Intake(source, limits, { collector, onOverflow: (overflow) => source.stop(failureOf(overflow)) });
   return {
     data: (chunk) => intake.push(chunk),
-    end: () =>
-      intake.end(() =>
-        deliver({ status: head.status, headers: head.headers, body: collector.isEmpty ? undefined : collector.take() }),
-      ),
+    end: () => intake.end(() => finish(collector.isEmpty ? undefined : collector.take())),
     fail() {
       intake.close();
       collector.clear();

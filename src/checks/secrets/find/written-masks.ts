@@ -1,6 +1,6 @@
 import { HIDDEN_TEXT_MARK } from "../../poisoning/mark.js";
 import { type Finder, hitAt } from "../hit.js";
-import { ANY_STAND_IN, MASKS } from "../mask.js";
+import { ANY_STAND_IN, MASKED_DATE, MASKS } from "../mask.js";
 
 export const WRITTEN_MASK = "mask";
 /** Form encoding writes a space as `+`. */
@@ -14,3 +14,4 @@ export const findWrittenMasks: Finder = (text, hits) => {
     hits.push(hitAt(text, mask.index, ANY_MASK.lastIndex, WRITTEN_MASK));
   }
 };
+findWrittenMasks.shortest = MASKED_DATE.length;
