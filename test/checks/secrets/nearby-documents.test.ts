@@ -11,12 +11,14 @@ const mode = vi.hoisted(() => ({ readsAll: false }));
 vi.mock("../../../src/checks/secrets/read/nearby-documents.js", async (original) => {
   const near = await original();
   const either =
-    (read, notation) =>
-    (scan, ...at) =>
-      mode.readsAll ? readDocuments(scan, notation) : read(scan, ...at);
+    (read, ...notations) =>
+    (scan, at) =>
+      mode.readsAll ? notations.map((notation) => readDocuments(scan, notation)) : read(scan, at);
   return {
     readTablesNear: either(near.readTablesNear, "tables"),
-    readBracketsNear: either(near.readBracketsNear, "brackets"),
+    readListNear: either(near.readListNear, "brackets"),
+    readRecordNear: either(near.readRecordNear, "brackets", "outline"),
+    readOutlineNear: either(near.readOutlineNear, "outline"),
     readBracketsAfter: either(near.readBracketsAfter, "brackets"),
   };
 });
@@ -31,6 +33,8 @@ const LAYOUTS = {
   indented: (text) => text.replace(/^/gm, "    "),
   "with a blank line before its last two lines": (text) => text.replace(/\n(?=.*\n.*$)/, "\n\n"),
   "indented and double-spaced": (text) => text.replace(/^/gm, "  ").replaceAll("\n", "\n\n"),
+  numbered: (text) => text.replace(/^/gm, "    12\t"),
+  "with Windows' line ends": (text) => text.replaceAll("\n", "\r\n"),
   "double-spaced": (text) => text.replaceAll("\n", "\n\n"),
 };
 

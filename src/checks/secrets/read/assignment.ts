@@ -3,9 +3,8 @@ import type { Name } from "../decide/names.js";
 import { isAt, matchAt, type Range } from "../hit.js";
 import { LINE_NUMBER, quotedAt } from "../structure/lines.js";
 import { type BareReader, isHeader, line, offerBare, parameter, queryValue, variable, word } from "./bare-value.js";
-import { readDocuments } from "./documents.js";
 import type { NameInText } from "./name-in-text.js";
-import { readBracketsAfter } from "./nearby-documents.js";
+import { readBracketsAfter, readOutlineNear } from "./nearby-documents.js";
 import type { TextScan } from "./reader.js";
 
 // A name, a sign such as `=` or `:`, and a value: JSON, YAML, .env and INI files, code, queries and connection strings.
@@ -152,9 +151,9 @@ function readUnquoted(scan: TextScan, assignment: Assignment): number | undefine
   if (sign === "operator") return undefined;
   if (isPage && !(startsLine && isVariable) && !isAt(SHOWN_IN_PAGE, text, start)) return undefined;
   if (!isPage && isAt(name.kind === "listed" || name.kind === "cookie" ? /\s{0,200}[[{]/y : OPENS_VALUES, text, at))
-    readBracketsAfter(scan, start, at);
+    readBracketsAfter(scan, at);
   if (startsLine && sign === "colon" && isAt(OPENS_BLOCK, text, at)) {
-    readDocuments(scan, "outline");
+    readOutlineNear(scan, start);
     return undefined;
   }
   if (isQuotedName && sign === "colon") {

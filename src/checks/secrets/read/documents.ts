@@ -1,15 +1,14 @@
 import type { Json, JsonObject } from "../../../wire/json.js";
 import type { Surroundings } from "../decide/decide.js";
 import type { Neighbour } from "../decide/labels.js";
-import { isAt, matchAt } from "../hit.js";
 import { bracketsIn } from "../structure/brackets.js";
 import type { Node } from "../structure/node.js";
 import { outlinesIn } from "../structure/outline.js";
 import { tablesIn } from "../structure/tables.js";
-import type { Found, Reader, TextScan } from "./reader.js";
+import type { Found, TextScan } from "./reader.js";
 import { type Naming, RecordReader } from "./records.js";
 
-// Applies the rules for records to the documents in a text. Each notation is parsed at most once, and only after a cue.
+// Applies the rules for records to the documents in a text. A text is parsed whole at most once for each notation, and only after a cue.
 
 const PARSERS = { brackets: bracketsIn, outline: outlinesIn, tables: tablesIn };
 export type Notation = keyof typeof PARSERS;
@@ -22,15 +21,20 @@ const FORMS: Record<Exclude<Node["form"], "container">, [Found["form"], Surround
   number: ["number", "record"],
 };
 
-export function readDocuments(scan: TextScan, ...notations: Notation[]): void {
-  for (const notation of notations) {
-    if (!scan.isFirst(notation)) continue;
-    const walk = new DocumentWalk(scan, notation === "tables");
-    for (const document of PARSERS[notation](scan.text)) walk.document(document);
-  }
+export function readDocuments(scan: TextScan, notation: Notation): void {
+  if (scan.isFirst(notation)) walkDocuments(scan, notation, PARSERS[notation](scan.text));
+}
+
+/** Says "data" if the documents hold a secret, or give a secret's name to what can be no variable of a program. */
+export function walkDocuments(scan: TextScan, notation: Notation, documents: readonly Node[]): "data" | undefined {
+  if (documents.length === 0) return undefined;
+  const walk = new DocumentWalk(scan, notation === "tables");
+  for (const document of documents) walk.document(document);
+  return walk.hasSeenData ? "data" : undefined;
 }
 
 class DocumentWalk {
+  hasSeenData = false;
   private readonly records: RecordReader;
 
   constructor(
@@ -82,58 +86,15 @@ class DocumentWalk {
     if (name.kind === "declared" && node.form === "loose") return;
     const members = (): Neighbour[] => this.records.neighboursIn(parent.value as JsonObject);
     const around = { holder: () => "", members: this.isTable ? members : scan.around(node.start).members };
-    scan.offer({ start: node.start + from, end: node.end, name, surroundings, detector, form, around });
+    const isSecret = scan.offer({
+      start: node.start + from,
+      end: node.end,
+      name,
+      surroundings,
+      detector,
+      form,
+      around,
+    });
+    this.hasSeenData ||= isSecret || (node.form !== "loose" && !this.isTable);
   }
 }
-
-/** Keys and values that say that something beside them is secret, though no name does. */
-const MARKERS: readonly [cues: string[], pattern: RegExp, only?: Notation][] = [
-  [
-    ["secret"],
-    /(?<=kind["']?:\s{0,8}["']?)Secret\b|(?<=\b(?:is_?)?)secret["']?\s{0,8}[:=]\s{0,8}true|(?<=type["']?:\s{0,8}["']?)secret/iy,
-  ],
-  [
-    ["opaque", "kubernetes.io/", "securestring", "concealed", '"password', ": password"],
-    /(?:"|: )?(?<=(?:type|format)["']?\s{0,8}[:=]\s{0,8}["']?)/iy,
-  ],
-  [["sensitive", "masked", "secured", "noecho"], /(?<![a-z](?<!is))\w+["']?\s{0,40}[:=]\s{0,8}(?:true|[[{])/iy],
-  [
-    ["httponly", "http_only", "samesite", "domain"],
-    /\w+["']?: ?(?<=value["']?: [\s\S]{1,4200}|value":[\s\S]{1,4200})|\w+["']?:(?=[^{}]{1,200}value["']?:)/iy,
-  ],
-  [[".vault.azure", "/versions/"], /\.vault\.azure\.net\/secrets\/|(?<=\/secrets\/[\w-]{1,255})\/versions\//y],
-  [["kty"], /kty["']?:/y],
-  [["]{"], /\]\{[\w,.]{1,1024}\}:\r?\n/y, "tables"],
-  [["- - "], /(?<=(?:rows|data|values|records):[\s\d→]{1,48})- - /y, "outline"],
-  [["keyname"], /keyName["']?:/y],
-  [["keyname"], /KeyName {2,200}\w/y, "tables"],
-  [["varcharvalue"], /VarCharValue["']:/y, "brackets"],
-  [["securestring"], /(?<=[|│,\t ])SecureString {0,200}[|│,\t ]/y, "tables"],
-  [["domain"], /(?<=value {0,200}[|│,\t ] {0,200})domain {0,200}[|│,\t ]/iy, "tables"],
-];
-
-export const MARKER_READERS: readonly Reader[] = MARKERS.map(([cues, pattern, only]) => ({
-  cues,
-  read(scan, cue) {
-    if (!isAt(pattern, scan.text, cue.start)) return cue.start;
-    if (only) readDocuments(scan, only);
-    else readDocuments(scan, "brackets", "outline");
-    return scan.text.length;
-  },
-}));
-
-const COLUMNS = /\w{1,16}["']?\s{0,8}[:=]\s{0,8}[[(]([^\]]{1,16384})/y;
-
-/** A list of columns, whose rows may be far from it. */
-export const columnsReader: Reader = {
-  cues: ["column", "fields", "header", "cols", 'meta"', "rowtype", 'keys"'],
-  read(scan, cue) {
-    const columns = matchAt(COLUMNS, scan.text, cue.start)?.[1] ?? "";
-    const headings = columns.match(/(?<=["'])[^"',:]{1,96}(?=["'])|(?<=^|, ?)\w{1,96}(?=,|$)/g) ?? [];
-    if (scan.isPage || !headings.some((heading) => /value$/i.test(heading) || scan.names.of(heading)))
-      return cue.start + columns.length;
-    readDocuments(scan, "brackets");
-    if (!/["']/.test(columns)) readDocuments(scan, "outline");
-    return scan.text.length;
-  },
-};

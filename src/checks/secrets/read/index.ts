@@ -1,8 +1,8 @@
 import type { Names } from "../decide/names.js";
 import { privateKeyReader } from "../find/private-keys.js";
 import { commandReader } from "./command.js";
-import { columnsReader, MARKER_READERS } from "./documents.js";
 import { keyValueReader } from "./key-value.js";
+import { columnsReader, MARKER_READERS } from "./markers.js";
 import { phraseReaders } from "./phrase.js";
 import type { Reader } from "./reader.js";
 import { STATEMENT_PHRASES } from "./statements.js";

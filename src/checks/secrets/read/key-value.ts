@@ -8,7 +8,7 @@ import { readDocuments } from "./documents.js";
 import { nameOfFile } from "./files.js";
 import { NAME_FORMS, OF } from "./name-forms.js";
 import { type NameInText, nameAt, wordAround } from "./name-in-text.js";
-import { readBracketsNear, readTablesNear } from "./nearby-documents.js";
+import { readListNear, readRecordNear, readTablesNear } from "./nearby-documents.js";
 import type { Reader, TextScan } from "./reader.js";
 
 // Starts at a name that says secret, and finds the value that belongs to it.
@@ -36,6 +36,8 @@ const IN_SENTENCE = new RegExp(
 const PAIR_NAME =
   /(?<=(?:name|key|variable|header|setting|param(?:eter)?|property|field|label|option|item|id)["']?\s{0,8}(?:=>|[:=])\s{0,8}["']?(?:[\w./-]{0,128}\/)?)/iy;
 const PAIR_VALUE = /(?:val(?:ue)?|default)["']?\s{0,8}(?:=>|[:=])/i;
+/** A call or an operator follows, so the name is part of a program's expression, and not a value by itself. */
+const IN_EXPRESSION = /\(| (?:\?{1,2}|\|\||&&|[=!]==?) /y;
 const PAIR_REACH = 600;
 /** The name is a string in a list of lists, or a flag in a list of arguments. */
 const LIST_ITEM =
@@ -92,13 +94,13 @@ function isAssignable(text: string, { start, end }: Range): boolean {
 function readStructureAround(scan: TextScan, { start, end }: NameInText): void {
   const { text } = scan;
   const next = text.charAt(end);
-  if (isAt(HTML_HEADING, text, end) || isAt(COLUMN_TYPE, text, end)) readDocuments(scan, "tables");
+  if (isAt(HTML_HEADING, text, end) || isAt(COLUMN_TYPE, text, end)) readTablesNear(scan, start);
   if (/[:=?/<]/.test(next) || isAt(/["'] ?[:=]/y, text, end)) return;
   if (isAt(PAIR_NAME, text, start)) {
     const near = text.slice(Math.max(0, start - PAIR_REACH), end + PAIR_REACH);
-    if (PAIR_VALUE.test(near)) readDocuments(scan, "brackets", "outline");
+    if (!isAt(IN_EXPRESSION, text, end) && PAIR_VALUE.test(near)) readRecordNear(scan, start);
   } else if (scan.isPage) return;
-  else if ((next === '"' || next === "'") && isAt(LIST_ITEM, text, start)) readBracketsNear(scan, start);
+  else if ((next === '"' || next === "'") && isAt(LIST_ITEM, text, start)) readListNear(scan, start);
   else if (text[start] === "-" && text[start - 2] === "-") readDocuments(scan, "outline");
   if (
     !scan.isPage &&

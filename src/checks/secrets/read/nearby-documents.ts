@@ -1,110 +1,101 @@
-import { isAt, type Range } from "../hit.js";
-import { bracketsIn } from "../structure/brackets.js";
-import { sqlTablesIn } from "../structure/sql-tables.js";
-import { type Notation, readDocuments } from "./documents.js";
-import { TextScan } from "./reader.js";
+import { isAt, type Range, rangeAt } from "../hit.js";
+import { bracketAround } from "../structure/brackets.js";
+import type { Node } from "../structure/node.js";
+import { outlineAround } from "../structure/outline.js";
+import { tablesAcrossLines, tablesAround } from "../structure/tables.js";
+import { type Notation, readDocuments, walkDocuments } from "./documents.js";
+import type { TextScan } from "./reader.js";
 
-// Source code has lines that look like a table's row or a list of values, and parsing a whole file for their sake would
-// cost many times more than all else. So where a cue's surroundings stand on their own, they are parsed first. If they
-// give any value a secret's name, or may go on beyond what was parsed, the whole text is read.
+// Source code has lines that look like a table's row or a pair of name and value, and parsing a whole file for their
+// sake would cost many times more than all else. So in a long text, the same parsers first read only the structure that
+// holds the cue. The whole text is read if that structure cannot be told from the rest, or shows that the text is data.
 
-/** Surroundings that reach further than this on either side are not parsed alone. */
-const REACH = 2048;
-const BLANK_LINE = /\n[ \t\r]{0,80}\n/g;
-/** No table goes on across a line that opens or closes a program's block. */
-const BLANK_OR_BRACE = /\n[ \t\r]{0,80}\n|[ (]\{\r?\n|\n[ \t]{0,80}\}[);]{0,3}\r?\n/g;
+/** A text up to this length is always read whole. */
+const SHORT = 2048;
+/** How far before a cue its bracket is looked for, one try after another. */
+const REACHES = [256, 1024, 4096];
 const EMPTY_BRACKETS = /\s{0,200}(?:\[\]|\{\})/y;
-/** The line that a position is on begins with white space. */
-const ON_INDENTED_LINE = /(?<=(?:^|\n)[ \t][^\n]{0,200})/y;
+const LONE_RETURN = /\r(?!\n)/;
 
-/** Notes whether any value has a name, and judges none. */
-class Probe extends TextScan {
-  hasNamedValue = false;
-
-  override offer(): boolean {
-    this.hasNamedValue = true;
-    return false;
-  }
+/** What has been read last of one text, in each notation. */
+interface Progress {
+  bracket?: Node;
+  outline?: Range;
+  tablesEnd: number;
+  /** Once the parts add up to the text, reading it whole costs less. */
+  charactersLeft: number;
 }
 
-interface Probing extends Partial<Record<Notation, Range>> {
-  /** Past a probe for every REACH characters, reading the whole text costs less. */
-  probesLeft: number;
+const progresses = new WeakMap<TextScan, Progress>();
+
+/** `nearby` gives the documents that have yet to be read for a cue, or undefined if it cannot tell which those are. */
+function readNear(scan: TextScan, notation: Notation, nearby: (progress: Progress) => Node[] | undefined): void {
+  if (scan.hasDone(notation)) return;
+  const progress = progresses.get(scan) ?? { tablesEnd: 0, charactersLeft: scan.text.length - SHORT };
+  if (progress.charactersLeft > 0) progresses.set(scan, progress);
+  const documents = progress.charactersLeft > 0 ? nearby(progress) : undefined;
+  if (!documents || walkDocuments(scan, notation, documents) === "data") readDocuments(scan, notation);
 }
 
-/** For each text: by notation, the last stretch in which no value had a name. */
-const probings = new WeakMap<TextScan, Probing>();
-
-function readIfNamedIn(scan: TextScan, notation: Notation, at: number, surroundings: () => Range | undefined): void {
-  const probing = probings.get(scan) ?? { probesLeft: Math.floor(scan.text.length / REACH) };
-  const last = probing[notation];
-  if (scan.hasDone(notation) || (last && at >= last.start && at < last.end)) return;
-  const range = probing.probesLeft-- > 0 ? surroundings() : undefined;
-  probings.set(scan, probing);
-  if (range && !hasNamedValue(scan, notation, range)) probing[notation] = range;
-  else readDocuments(scan, notation);
-}
-
-function hasNamedValue({ text, names, isPage }: TextScan, notation: Notation, { start, end }: Range): boolean {
-  const probe = new Probe(text.slice(start, end), names, isPage, []);
-  readDocuments(probe, notation);
-  return probe.hasNamedValue;
-}
-
-/** For a name that may be a table's cell. */
+/** For a name that may be a table's heading or cell. */
 export function readTablesNear(scan: TextScan, at: number): void {
-  readIfNamedIn(scan, "tables", at, () => {
-    if (scan.isFirst(hasTablesAcrossLines) && hasTablesAcrossLines(scan.text)) return undefined;
-    const paragraph = stretchAround(scan.text, at, BLANK_OR_BRACE);
-    const text = paragraph ? scan.text.slice(paragraph.start, paragraph.end) : "";
-    // Rows of CSV may go on after a blank line, which may also lie inside a quoted cell. Such rows are not indented.
-    return isAt(ON_INDENTED_LINE, scan.text, at) && isEven(text.split('"').length - 1) ? paragraph : undefined;
+  const { text } = scan;
+  readNear(scan, "tables", (progress) => {
+    const isFirst = scan.isFirst(tablesAcrossLines);
+    if (isFirst && text.includes("\r") && LONE_RETURN.test(text)) return undefined;
+    const { tables, end } = tablesAround(text, progress.tablesEnd, at);
+    progress.tablesEnd = end;
+    return isFirst ? tablesAcrossLines(text).concat(tables) : tables;
+  });
+}
+
+/** For a cue that says something of the other members of its record. */
+export function readRecordNear(scan: TextScan, at: number): void {
+  readBrackets(scan, at, false);
+  readOutlineNear(scan, at);
+}
+
+export function readOutlineNear(scan: TextScan, at: number): void {
+  readNear(scan, "outline", (progress) => {
+    if (progress.outline && rangeAt([progress.outline], at)) return [];
+    const found = outlineAround(scan.text, at);
+    if (!found) return undefined;
+    progress.outline = found;
+    progress.charactersLeft -= found.end - found.start;
+    return found.documents;
   });
 }
 
 /** For a name whose value, at `at`, is in brackets. */
-export function readBracketsAfter(scan: TextScan, nameStart: number, at: number): void {
-  if (isAt(EMPTY_BRACKETS, scan.text, at)) return;
-  readIfNamedIn(scan, "brackets", at, () => {
-    const start = Math.max(0, nameStart - 1);
-    const [first] = bracketsIn(scan.text.slice(start, at + REACH));
-    const isOwn =
-      first !== undefined &&
-      first.step !== "" &&
-      start + first.start >= at &&
-      scan.text.slice(at, start + first.start).trim() === "";
-    return isOwn && start + first.end < at + REACH ? { start, end: start + first.end } : undefined;
+export function readBracketsAfter(scan: TextScan, at: number): void {
+  const { text } = scan;
+  if (!isAt(EMPTY_BRACKETS, text, at)) readBrackets(scan, at + text.slice(at, at + 256).search(/[[{]/), true);
+}
+
+/** For a name that is an item of a list. */
+export function readListNear(scan: TextScan, at: number): void {
+  readBrackets(scan, at, true);
+}
+
+/** With `needsHolder`, the innermost bracket is not enough: it takes that one's key, or the list that it is in. */
+function readBrackets(scan: TextScan, at: number, needsHolder: boolean): void {
+  const { text } = scan;
+  const isEnough = ({ start, end, step, children }: Node): boolean =>
+    start <= at &&
+    at < end &&
+    (!needsHolder || typeof step === "string" || rangeAt(children, at)?.form === "container");
+  readNear(scan, "brackets", (progress) => {
+    if (progress.bracket && isEnough(progress.bracket)) return [];
+    for (const reach of REACHES) {
+      const from = Math.max(0, at - reach);
+      // A quoted string ends with its line, so the parser can begin at any line.
+      const lineBreak = text.slice(from, at).indexOf("\n");
+      const bracket = lineBreak === -1 ? undefined : bracketAround(text, from + lineBreak, at);
+      progress.charactersLeft -= Math.max(at, bracket?.end ?? 0) - from;
+      if (!bracket || !isEnough(bracket)) continue;
+      progress.bracket = bracket;
+      return [bracket];
+    }
+    return undefined;
   });
-}
-
-/** For a name that stands in brackets. */
-export function readBracketsNear(scan: TextScan, at: number): void {
-  readIfNamedIn(scan, "brackets", at, () => {
-    const paragraph = stretchAround(scan.text, at, BLANK_LINE);
-    const text = paragraph ? scan.text.slice(paragraph.start, paragraph.end) : "";
-    // The space shows whether a bracket is closed, or only ends with the text. Lines that begin as the items of a list
-    // do may belong to an earlier bracket.
-    const isOpen = bracketsIn(`${text} `).some(({ end }) => end > text.length);
-    return isOpen || !paragraph || /^\s*[[("']/.test(text) ? undefined : paragraph;
-  });
-}
-
-/** The tables of SQL and HTML do not end where a paragraph does. */
-function hasTablesAcrossLines(text: string): boolean {
-  return /<t[hd]\b/i.test(text) || sqlTablesIn(text).length > 0;
-}
-
-const isEven = (count: number): boolean => count % 2 === 0;
-
-/** What lies between the boundaries before and after a position, unless that is the whole text. */
-function stretchAround(text: string, at: number, boundary: RegExp): Range | undefined {
-  const from = Math.max(0, at - REACH);
-  const before = [...text.slice(from, at).matchAll(boundary)].at(-1);
-  const after = text.slice(at, at + REACH).search(boundary);
-  if ((!before && from > 0) || (after === -1 && at + REACH < text.length)) return undefined;
-  const range = {
-    start: before ? from + before.index + before[0].length : 0,
-    end: after === -1 ? text.length : at + after,
-  };
-  return range.end - range.start < text.length ? range : undefined;
 }

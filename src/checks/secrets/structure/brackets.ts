@@ -36,7 +36,20 @@ export function bracketsIn(text: string, from = 0, to = text.length): Node[] {
   return documents;
 }
 
-function readDocument(text: string, start: number): Node {
+/** The outermost bracket that opens after `from` and holds `at`. `from` must lie outside any quoted string. */
+export function bracketAround(text: string, from: number, at: number): Node | undefined {
+  // It reads as if a bracket opened at `from`, and goes on in the same way after each bracket that it did not see open.
+  for (let start = from; start < at; ) {
+    const { end, children } = readDocument(text, start, at);
+    if (end > at)
+      return children.findLast((child) => child.form === "container" && child.start <= at && at < child.end);
+    start = Math.max(end - 1, start + 1);
+  }
+  return undefined;
+}
+
+/** Past `until`, it only finishes the member that it is in. */
+function readDocument(text: string, start: number, until = text.length): Node {
   const root = containerNode(start);
   const stack: Open[] = [{ node: root, key: undefined }];
   const close = (end: number): void => {
@@ -45,8 +58,9 @@ function readDocument(text: string, start: number): Node {
     const parent = stack.at(-1);
     if (parent) add(parent, node);
   };
-  let at = start + 1;
+  let at = text[start] === "\n" ? start : start + 1;
   for (let open = stack.at(-1); open && at < text.length; open = stack.at(-1)) {
+    if (at > until && stack.length === 1) break;
     const character = text.charAt(at);
     if ("[{(".includes(character)) {
       if (stack.length === MAX_DEPTH) break;

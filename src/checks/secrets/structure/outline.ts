@@ -1,3 +1,4 @@
+import type { Range } from "../hit.js";
 import { isAt, matchAt } from "../hit.js";
 import { bracketsIn, constantOrText, quotedNode } from "./brackets.js";
 import { afterLineNumber, lineAt, trimmed } from "./lines.js";
@@ -13,6 +14,8 @@ const KEY =
   /(?:"([^"\r\n]{1,96})"|'([^'\r\n]{1,96})'|\*\*([^*:\r\n]{1,96})\*\*|(?:\*\*(?=[^*:\r\n]{1,96}:\*\*))?([^\s"'#{[:][^\r\n:"]{0,95}?)) {0,40}:(?:\*\*)?(?:[ \t]+|(?=[\r\n]|$))/y;
 const TAGS = /(?:(?:!!?[\w-]{1,16}|&[\w-]{1,40})(?: +|(?=[\r\n]|$))){0,2}/y;
 const BLOCK = /^[|>][+-]?\d?$/;
+/** What follows a member of JSON: a comma or, after the last one, a closing bracket on the next line. */
+const IN_BRACKETS = /,|[ \t\r]{0,80}\n\s{0,200}(?:\d{1,6}[\t→]\s{0,200})?\}/y;
 const DOCUMENT_BREAK = /---|\.\.\.\s|```|\*{5}/y;
 
 interface Open {
@@ -60,7 +63,7 @@ class Outline {
     const value = this.valueAt(at, end, "plain");
     // A line of JSON or of a program is read by its brackets.
     if (value?.form === "plain" && (this.text[keyStart] === '"' || /[,;]$/.test(String(value.value)))) return;
-    if (value?.form === "quoted" && this.text[value.whole.end] === ",") return;
+    if (value?.form === "quoted" && isAt(IN_BRACKETS, this.text, value.whole.end)) return;
     const isBlock = value?.form === "plain" && BLOCK.test(String(value.value));
     if (value === undefined || isBlock) {
       this.open(keyStart, column, key, isBlock);
@@ -128,13 +131,35 @@ class Outline {
   }
 }
 
-export function outlinesIn(text: string): Node[] {
+export function outlinesIn(text: string, from = Number(text[0] === "\ufeff"), to = text.length): Node[] {
   const outline = new Outline(text);
-  for (let start = Number(text[0] === "\ufeff"); start < text.length; ) {
+  for (let start = from; start < to; ) {
     const { end, next } = lineAt(text, start);
     outline.readLine(start, end);
     start = next;
   }
   outline.closeAll();
   return outline.documents;
+}
+
+/** The nearest line before `at` that is indented less, with all that lies inside it. Undefined if there is none. */
+export function outlineAround(text: string, at: number): (Range & { documents: Node[] }) | undefined {
+  let start = text.lastIndexOf("\n", at) + 1;
+  const own = columnOf(text, start);
+  let outer = own;
+  while (outer >= own) {
+    if (start < 2 || own === 0) return undefined;
+    start = text.lastIndexOf("\n", start - 2) + 1;
+    outer = columnOf(text, start);
+  }
+  let end = lineAt(text, at).next;
+  while (end < text.length && columnOf(text, end) > outer) end = lineAt(text, end).next;
+  return { start, end, documents: outlinesIn(text, start, Math.min(end, text.length)) };
+}
+
+/** An empty line or a comment closes nothing, and so counts as indented without end. */
+function columnOf(text: string, lineStart: number): number {
+  const start = afterLineNumber(text, lineStart);
+  const column = matchAt(INDENT, text, start)?.[0].length ?? 0;
+  return isAt(/[#\r\n]|$/y, text, start + column) ? Number.POSITIVE_INFINITY : column;
 }

@@ -7,7 +7,7 @@ import { addChild, containerNode, type Node, scalarNode } from "./node.js";
 
 /** `INSERT INTO users (id, password) VALUES`, and pg_dump's `COPY users (id, password) FROM stdin;`. */
 const SQL_COLUMNS =
-  /\b(?:INTO|COPY) ([\w."`[\]]{1,200})(?:\s{0,200}\(([\w\s,"`[\]]{1,4096})\))?\s{0,200}(VALUES|FROM stdin;\r?\n)/gi;
+  /(?:INTO|COPY) (?<!\w.{5})([\w."`[\]]{1,200})(?:\s{0,200}\(([\w\s,"`[\]]{1,4096})\))?\s{0,200}(VALUES|FROM stdin;\r?\n)/gi;
 /** A dump may name a table's columns only where it creates the table. */
 const CREATE_TABLE =
   /\bCREATE TABLE (?:IF NOT EXISTS )?([\w."`[\]]{1,200})\s{0,8}\(((?:(?!CREATE TABLE)[^;]){1,16384})/gi;

@@ -1,4 +1,4 @@
-import { matchAt } from "../hit.js";
+import { isAt, matchAt } from "../hit.js";
 import {
   aligned,
   barred,
@@ -52,12 +52,57 @@ const INSIDE_TAGS = /^((?:\s{0,200}<[^<>]{1,200}>){0,4}\s{0,200})([^<>]*)/;
 const LABELLED_HEADER = /((?:columns|headers?|fields): )|( {0,64}[\w.-]{0,64}\[\d{1,9}\]\{)[^\r\n}]{1,1024}(?=\}:)/iy;
 /** The first line of a record in psql's expanded display. */
 const EXPANDED = /-\[ RECORD \d+ \]/y;
+/**
+ * A line break after a line that ends any table: one that closes a program's block, or an empty one. Not before a line
+ * that `goesOnAfterGap` may take for a row.
+ */
+const BETWEEN_TABLES =
+  /(?<=\n(?: {0,8}\d{1,6}→| {1,8}\d{1,6}\t)?(?:[ \t]{0,80}\}[);]{0,3})?\r?)\n(?!(?: {0,8}\d{1,6}[\t→]|(?! {0,8}\d{1,6}[\t→]))(?![^\n]{0,512}, )[^\n]{0,512}?\d)/y;
+const STARTS_CELL = /(?<=(?:^|[\n,;\t→]) ?)"/y;
 
 export function tablesIn(written: string): Node[] {
   // Excel for the Mac ends lines with a carriage return alone.
   const text = written.replace(/\r(?!\n)/g, "\n");
-  const tables = [...sqlTablesIn(text), ...htmlTablesIn(text)];
-  for (let start = Number(text[0] === "\ufeff"); start < text.length; ) {
+  return tablesAcrossLines(text).concat(tablesOfLines(text, 0, text.length).tables);
+}
+
+/** The tables of SQL and HTML, whose rows need not be lines. */
+export function tablesAcrossLines(text: string): Node[] {
+  return sqlTablesIn(text).concat(htmlTablesIn(text));
+}
+
+/** The tables of lines that could hold `at`, and where reading them ended. All before `from` has been read. */
+export function tablesAround(text: string, from: number, at: number): { tables: Node[]; end: number } {
+  return tablesOfLines(text, at < from ? from : from + startOfLastBlock(text.slice(from, at), text, from), at + 1);
+}
+
+/** The start of the last line of `before` that no earlier table can reach. `before` stands in `text` at `offset`. */
+function startOfLastBlock(before: string, text: string, offset: number): number {
+  for (let at = before.lastIndexOf("\n"); at > 0; at = before.lastIndexOf("\n", at - 1)) {
+    if (!isAt(BETWEEN_TABLES, text, offset + at)) continue;
+    const quote = lastLoneQuote(before, at);
+    if (quote === -1 || !isAt(STARTS_CELL, text, offset + quote)) return at + 1;
+    at = quote;
+  }
+  return 0;
+}
+
+/** CSV doubles a quote inside a cell, so the last one that is not doubled has opened or closed a cell. */
+function lastLoneQuote(text: string, before: number): number {
+  for (let last = text.lastIndexOf('"', before); last !== -1; ) {
+    let first = last;
+    while (text[first - 1] === '"') first--;
+    if ((last - first) % 2 === 0) return first;
+    last = first === 0 ? -1 : text.lastIndexOf('"', first - 1);
+  }
+  return -1;
+}
+
+/** The tables whose headers begin in a range. */
+function tablesOfLines(text: string, from: number, to: number): { tables: Node[]; end: number } {
+  const tables: Node[] = [];
+  let start = from === 0 ? Number(text[0] === "\ufeff") : from;
+  while (start < to) {
     const line = lineAt(text, start);
     const unnumbered = afterLineNumber(text, start);
     const table = matchAt(EXPANDED, text, start)
@@ -67,7 +112,7 @@ export function tablesIn(written: string): Node[] {
     if (table) tables.push(table);
     start = table ? Math.max(line.next, lineAt(text, table.end).next) : line.next;
   }
-  return tables;
+  return { tables, end: start };
 }
 
 function withoutLabel(text: string, line: Line): Line {
@@ -155,6 +200,7 @@ function goesOnAfterGap(text: string, at: number, layout: Layout, header: Header
 
 function htmlTablesIn(text: string): Node[] {
   const tables: Node[] = [];
+  if (!text.includes("<t") && !text.includes("<T")) return tables;
   let headings: string[] | undefined;
   let cells: Cell[] = [];
   let cellStart: number | undefined;

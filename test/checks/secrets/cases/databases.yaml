@@ -102,6 +102,29 @@ mask:
         columnMetadata: [{ name: login }, { name: password }],
         records: [[{ stringValue: ann }, { stringValue: "{P}" }]],
       }
+  - kind: the same as indented text, whose lines are no YAML
+    text: |
+      {
+        "columnMetadata": [
+          {
+            "name": "login"
+          },
+          {
+            "name": "password"
+          }
+        ],
+        "records": [
+          [
+            {
+              "stringValue": "ann-marsh"
+            },
+            {
+              "stringValue": "{P}"
+            }
+          ]
+        ]
+      }
+    keep: [ann-marsh]
   - kind: data by column
     json: { login: [ann, bob], password: ["{P}", "{P}"] }
   - kind: a data frame's JSON
