@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { shortKey } from "../catalogue/short-key.js";
 import type { Summary } from "../inspect/summary.js";
+import { upTo } from "../runtime/cache-size.js";
 import { type Route, scopeOf } from "./route.js";
 
 const LONGEST_NAME = 256;
@@ -9,7 +10,7 @@ type HostFacts = Pick<Summary, "client" | "canElicit">;
 
 /** What the host of each 2025-era session said of itself in `initialize`. Its later requests do not repeat that. */
 export class SessionHosts {
-  private readonly facts = new LRUCache<string, HostFacts>({ max: 10_000 });
+  private readonly facts = new LRUCache<string, HostFacts>(upTo(10_000));
 
   remember(route: Route, { client, canElicit }: HostFacts): void {
     // A copy, because a slice of a string keeps the whole string alive.

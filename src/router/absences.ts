@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import { CODES } from "../findings/codes.js";
 import type { ChannelFailure } from "../relay/channel.js";
 import type { Relay } from "../relay/relay.js";
+import { upTo } from "../runtime/cache-size.js";
 import { say } from "../runtime/say.js";
 import { keyOf } from "./sessions.js";
 import type { Visit } from "./visit.js";
@@ -23,9 +24,9 @@ interface Watcher {
 /** Records that members were left out, and tells the host's stream, which may be open on another replica. */
 export class Absences {
   private readonly watchers = new Set<Watcher>();
-  private readonly said = new LRUCache<string, true>({ max: 10_000, ttl: SAID_AGAIN_MS });
+  private readonly said = new LRUCache<string, true>({ ...upTo(10_000), ttl: SAID_AGAIN_MS });
   /** Hosts ask for several lists at once, and one's mark must not replace another's before it has been read. */
-  private readonly recent = new LRUCache<string, Mark>({ max: 10_000, ttl: MARK_SECONDS * 1000 });
+  private readonly recent = new LRUCache<string, Mark>({ ...upTo(10_000), ttl: MARK_SECONDS * 1000 });
   private timer: NodeJS.Timeout | undefined;
 
   constructor(private readonly relay: Relay) {}

@@ -12,6 +12,7 @@ import { headerFault } from "../relay/http/request-headers.js";
 import type { Relay, Running } from "../relay/relay.js";
 import type { Route } from "../relay/route.js";
 import { openRequest } from "../relay/stages/opening.js";
+import { upTo } from "../runtime/cache-size.js";
 import { type Frame, isDiscarded } from "../wire/frame.js";
 import { Absences } from "./absences.js";
 import { forwardRequest } from "./calls.js";
@@ -38,7 +39,7 @@ const OF_A_MEMBER = /^(upstream|auth|combine)\.|^limit\.(children|streams)$/;
 export class Router implements RouterServices {
   readonly sessions: Sessions;
   readonly absences: Absences;
-  readonly discoveries = new LRUCache<string, Promise<Presence>>({ max: 50_000, ttl: 60_000 });
+  readonly discoveries = new LRUCache<string, Promise<Presence>>({ ...upTo(50_000), ttl: 60_000 });
   readonly directory = new Directory();
   readonly openCalls = new OpenCalls();
   readonly toHost = toHost;

@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { upTo } from "../runtime/cache-size.js";
 import { Account } from "./account.js";
 import { ByteBudget } from "./byte-budget.js";
 import { EventLoop } from "./event-loop.js";
@@ -19,7 +20,7 @@ export class Scheduler {
   readonly organisations = new Map<string, Account>();
   private readonly root = new Account();
   private readonly servers = new Map<string, { account: Account; anonymous: Share }>();
-  private readonly callers = new LRUCache<string, Share>({ maxSize: MAX_CALLERS, sizeCalculation: () => 1 });
+  private readonly callers = new LRUCache<string, Share>(upTo(MAX_CALLERS));
 
   constructor(
     bufferBytes?: number,

@@ -1,6 +1,7 @@
 import { registerClient, validateAuthorizationResponseIssuer } from "@modelcontextprotocol/client";
 import { LRUCache } from "lru-cache";
 import type { HttpUpstreamSettings } from "../../policy/settings.js";
+import { upTo } from "../../runtime/cache-size.js";
 import { digest, randomId } from "../digest.js";
 import { asSignInError, errorWord, failedAt, rejectsClient, unusable } from "../errors.js";
 import type { ClientCredentials } from "../outbound/client-auth.js";
@@ -16,7 +17,7 @@ import { succeeding, type UpstreamTokens } from "./tokens.js";
 /** Sallyport as the OAuth client of its upstreams. */
 export class UpstreamOAuth {
   /** The issuer at which each configured client was first used. */
-  readonly #issuers = new LRUCache<string, string>({ max: 10_000 });
+  readonly #issuers = new LRUCache<string, string>(upTo(10_000));
 
   constructor(private readonly outbound: Outbound) {}
 

@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import type { Target } from "../../policy/policy.js";
 import type { HttpUpstreamSettings } from "../../policy/settings.js";
 import type { UpstreamCredential } from "../../relay/credential.js";
+import { upTo } from "../../runtime/cache-size.js";
 import type { SignInContext } from "../context.js";
 import { digest } from "../digest.js";
 import { FetchedCredential } from "./fetched-credential.js";
@@ -25,10 +26,10 @@ export interface UserSignIn {
 export class ServerCredentials {
   readonly #machines = new WeakMap<HttpUpstreamSettings, FetchedCredential>();
   readonly #exchanged = new LRUCache<string, { target: Target; credential: FetchedCredential }>({
-    max: MAX_EXCHANGED,
+    ...upTo(MAX_EXCHANGED),
     ttl: EXCHANGED_MS,
   });
-  readonly #histories = new LRUCache<string, { newest?: UpstreamTokens }>({ max: MAX_EXCHANGED });
+  readonly #histories = new LRUCache<string, { newest?: UpstreamTokens }>(upTo(MAX_EXCHANGED));
 
   constructor(private readonly context: SignInContext) {}
 

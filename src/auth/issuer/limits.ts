@@ -2,6 +2,7 @@ import type { IncomingMessage } from "node:http";
 import ipaddr from "ipaddr.js";
 import { LRUCache } from "lru-cache";
 import type { Rate } from "../../policy/schema/values.js";
+import { upTo } from "../../runtime/cache-size.js";
 import { AddressRanges } from "../outbound/address-ranges.js";
 
 export interface LimitOptions {
@@ -16,7 +17,7 @@ const MAX_WINDOWS = 100_000;
 
 /** Counts requests to the sign-in endpoints. The counts are this process's own, so a flood never reaches the store. */
 export class SignInLimits {
-  readonly #windows = new LRUCache<string, { count: number; endsAt: number }>({ max: MAX_WINDOWS });
+  readonly #windows = new LRUCache<string, { count: number; endsAt: number }>(upTo(MAX_WINDOWS));
   readonly #rate: Rate;
   readonly #proxies: AddressRanges;
 

@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { shortKey } from "../../catalogue/short-key.js";
+import { upTo } from "../../runtime/cache-size.js";
 import { type Route, scopeOf } from "../route.js";
 
 /** How long after a cancellation or a failure the server is still thought able to answer. */
@@ -23,13 +24,13 @@ export class UnsettledIds {
 
   constructor(max = 50_000) {
     this.ids = new LRUCache({
-      max,
+      ...upTo(max),
       dispose: (entry, _key, reason) => {
         if (reason === "evict" && isCurrent(entry)) this.sessions.set(entry.session, entry);
       },
     });
     this.sessions = new LRUCache({
-      max,
+      ...upTo(max),
       dispose: (entry, _key, reason) => {
         if (reason === "evict" && isCurrent(entry)) this.servers.set(entry.server, entry);
       },

@@ -3,6 +3,7 @@ import { shortKey } from "../../catalogue/short-key.js";
 import { type JudgedFinding, refusing } from "../../findings/finding.js";
 import type { ShadowInspector } from "../../inspect/shadow-inspector.js";
 import type { Target, Targets } from "../../policy/policy.js";
+import { upTo } from "../../runtime/cache-size.js";
 import { exceeded, limitsOn } from "../rates.js";
 import type { Route } from "../route.js";
 import { Trial } from "./trial.js";
@@ -12,7 +13,7 @@ const MAX_COUNTS = 20_000;
 /** The policies of `serve --shadow`, which judge the same traffic and decide nothing. */
 export class Shadow {
   /** Calls in the current window of each limit. They are this replica's alone, and apart from the counts in the store. */
-  private readonly counts = new LRUCache<string, { calls: number; endsAt: number }>({ max: MAX_COUNTS });
+  private readonly counts = new LRUCache<string, { calls: number; endsAt: number }>(upTo(MAX_COUNTS));
 
   constructor(
     private readonly targets: Targets,
