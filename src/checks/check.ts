@@ -89,6 +89,8 @@ export type ListKind = "tools" | "prompts" | "skills";
 /** The check would decide better with a list. These findings stand if that list cannot be had. */
 export interface Provisional {
   wants: ListKind;
+  /** All that it wants is this member of the tool's definition. If the tool has none, the findings stand too. */
+  onlyFor?: string;
   findings: Finding[];
 }
 

@@ -9,7 +9,7 @@ import type { Edit } from "../wire/edit.js";
 import type { Pass } from "./passes.js";
 import type { Effect, Verdict } from "./verdict.js";
 
-export type Collected = Pick<Verdict, "findings" | "wouldBe" | "refusal" | "confirmations" | "needs">;
+export type Collected = Pick<Verdict, "findings" | "wouldBe" | "refusal" | "confirmations" | "needs" | "needsOnly">;
 
 /** Further findings of a code still take effect, but are not listed: each would cost the event loop some work. */
 const MAX_FINDINGS_OF_A_CODE = 50_000;
@@ -32,6 +32,7 @@ export class Collector {
   private needs: Verdict["needs"];
   /** A list that a check can do without. It comes second, so that its absence keeps no needed list from being fetched. */
   private wants: Verdict["needs"];
+  private wantsOnly: Verdict["needsOnly"];
   /** False while the only reason to refuse is a list that may yet be fetched. */
   private isRefusalFinal = false;
 
@@ -59,6 +60,7 @@ export class Collector {
 
   private unwrap(found: Finding[] | Provisional): Finding[] {
     if (Array.isArray(found)) return found;
+    this.wantsOnly = this.wants === undefined || this.wantsOnly === found.onlyFor ? found.onlyFor : undefined;
     this.wants ??= found.wants;
     return found.findings;
   }
@@ -115,6 +117,7 @@ export class Collector {
       confirmations: refusal ? [] : this.confirmations,
       wouldBe: isObserving(policy) ? this.wouldBe : undefined,
       needs: isRefusalFinal ? undefined : (this.needs ?? this.wants),
+      needsOnly: this.needs ? undefined : this.wantsOnly,
     };
   }
 }

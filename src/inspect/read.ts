@@ -85,6 +85,7 @@ export function read(parsed: Parsed, context: Context | undefined, worker?: Insp
   if (judged === "worker") return judged;
   const { findings, refusal, confirmations, wouldBe, needs, edited } = judged;
   const verdict: Verdict = { summary, findings, refusal, confirmations, wouldBe, needs };
+  if (needs) verdict.needsOnly = judged.needsOnly;
   if (edited) verdict.edited = edited;
   if (judged.memory) verdict.memory = judged.memory;
   if (judged.restored) verdict.restored = judged.restored;

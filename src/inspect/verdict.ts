@@ -30,6 +30,8 @@ export interface Verdict {
   wouldBe?: Effect;
   /** A list that a check lacked. Fetch it and inspect again: this verdict stands only if the list cannot be had. */
   needs?: ListKind;
+  /** See `Provisional.onlyFor`. */
+  needsOnly?: string | undefined;
   /** The message as edited, if it was. */
   edited?: Buffer;
   /** Present if `confirmations` is not empty. */

@@ -1,17 +1,14 @@
 import { applyEdits } from "./apply-edits.js";
-import type { Edit, Splice } from "./edit.js";
-import { type Json, type JsonObject, type JsonPath, stringAt, toPointer } from "./json.js";
+import type { Edit } from "./edit.js";
+import { byStep, eachPath } from "./edit-groups.js";
+import { type Json, type JsonObject, type JsonPath, stringAt } from "./json.js";
 import type { Message } from "./message.js";
 import { parseBytes } from "./parse-message.js";
 import { disjoint, spliceText } from "./splice.js";
 
-/** The splices of one string. */
-interface Spliced {
-  path: JsonPath;
-  splices: Splice[];
-}
+type SpliceEdit = Edit & { op: "splice" };
 
-const isPlainSplice = (edit: Edit): edit is Edit & { op: "splice" } => edit.op === "splice" && !edit.base64;
+const isPlainSplice = (edit: Edit): edit is SpliceEdit => edit.op === "splice" && !edit.base64;
 
 /** The message's bytes with the edits. They are `message.bytes` itself if nothing changes. Throws as `applyEdits` does. */
 export function editedBytes(message: Message, edits: readonly Edit[]): Buffer {
@@ -29,7 +26,7 @@ export function editedMessage(message: Message, edits: readonly Edit[]): Message
   const bytes = editedBytes(message, edits);
   if (bytes === message.bytes) return message;
   if (message.shadowed.length === 0 && edits.every((edit) => changesOnlyContent(edit, message.value)))
-    return message.withStrings(splicedValue(message.value, edits), bytes);
+    return message.withStrings(splicedValue(message.value, edits as SpliceEdit[], 0) as JsonObject, bytes);
   const edited = parseBytes(bytes, Number.POSITIVE_INFINITY);
   if (typeof edited === "string" || edited.kind !== message.kind) throw new Error("An edit broke the message.");
   return edited;
@@ -47,35 +44,17 @@ function splitsPair(text: string, offset: number): boolean {
   return (text.charCodeAt(offset) & 0xfc00) === 0xdc00;
 }
 
-function splicesByString(edits: readonly Edit[]): Iterable<Spliced> {
-  const strings = new Map<string, Spliced>();
-  for (const edit of edits.filter(isPlainSplice)) {
-    const key = toPointer(edit.path);
-    if (!strings.get(key)?.splices.push(edit)) strings.set(key, { path: edit.path, splices: [edit] });
-  }
-  return strings.values();
-}
-
 /** Only the containers on the way to a spliced string are copied. */
-function splicedValue(original: JsonObject, edits: readonly Edit[]): JsonObject {
-  const root = { ...original };
-  const copies = new Set<Json | undefined>();
-  for (const { path, splices } of splicesByString(edits)) {
-    let parent = root;
-    for (const step of path.slice(0, -1)) {
-      const child = parent[step] as JsonObject | Json[];
-      if (!copies.has(child)) parent[step] = Array.isArray(child) ? [...child] : { ...child };
-      copies.add(parent[step]);
-      parent = parent[step] as JsonObject;
-    }
-    const last = path.at(-1) as string | number;
-    parent[last] = spliceText(parent[last] as string, splices);
-  }
-  return root;
+function splicedValue(original: Json | undefined, splices: readonly SpliceEdit[], depth: number): Json {
+  if (typeof original === "string") return spliceText(original, splices);
+  const copy = (Array.isArray(original) ? original.slice() : { ...(original as JsonObject) }) as JsonObject;
+  for (const [step, below] of byStep(splices, depth) ?? []) copy[step] = splicedValue(copy[step], below, depth + 1);
+  return copy;
 }
 
+const BEYOND_ASCII = /[^\0-\x7f]/;
 /** A text's UTF-8, one byte a character. */
-const asBytes = (text: string): string => (/[^\0-\x7f]/.test(text) ? Buffer.from(text).toString("latin1") : text);
+const asBytes = (text: string): string => (BEYOND_ASCII.test(text) ? Buffer.from(text).toString("latin1") : text);
 /** The same for text that is to be written into JSON. `JSON.stringify` makes an escape of half a surrogate pair. */
 const asJsonBytes = (text: string): string => text.replace(/[^\0-\x7f\p{Cs}]+/gu, asBytes);
 
@@ -85,7 +64,9 @@ const asJsonBytes = (text: string): string => text.replace(/[^\0-\x7f\p{Cs}]+/gu
  */
 function byteEdits(root: JsonObject, edits: readonly Edit[]): Edit[] | undefined {
   const pathOf = (path: JsonPath): JsonPath =>
-    path.map((step) => (typeof step === "string" ? asJsonBytes(step) : step));
+    path.some((step) => typeof step === "string" && BEYOND_ASCII.test(step))
+      ? path.map((step) => (typeof step === "string" ? asJsonBytes(step) : step))
+      : path;
   const converted: Edit[] = [];
   for (const edit of edits) {
     if (isPlainSplice(edit)) continue;
@@ -94,16 +75,18 @@ function byteEdits(root: JsonObject, edits: readonly Edit[]): Edit[] | undefined
     if ("key" in moved) moved.key = asJsonBytes(moved.key);
     converted.push(moved);
   }
-  for (const { path, splices } of splicesByString(edits)) {
+  let isPlaced = true;
+  eachPath(edits.filter(isPlainSplice), (splices) => {
+    const { path } = splices[0] as SpliceEdit;
     const byteAt = byteOffsetsIn(stringAt(root, ...path) ?? "");
     const bytePath = pathOf(path);
     for (const splice of disjoint(splices)) {
       const [start, end] = [byteAt(splice.start), byteAt(splice.end)];
-      if (start === undefined || end === undefined) return undefined;
-      converted.push({ op: "splice", path: bytePath, start, end, text: asJsonBytes(splice.text) });
+      if (start === undefined || end === undefined) isPlaced = false;
+      else converted.push({ op: "splice", path: bytePath, start, end, text: asJsonBytes(splice.text) });
     }
-  }
-  return converted;
+  });
+  return isPlaced ? converted : undefined;
 }
 
 /** Converts offsets, which must come in order. There is none past the end, or inside a surrogate pair. */

@@ -18,7 +18,7 @@ export function disjoint(splices: readonly Splice[]): Splice[] {
 export function spliceText(text: string, splices: readonly Splice[]): string {
   let result = "";
   let copied = 0;
-  for (const splice of disjoint(splices)) {
+  for (const splice of splices.length === 1 ? splices : disjoint(splices)) {
     result += text.slice(copied, splice.start) + splice.text;
     copied = splice.end;
   }
@@ -43,7 +43,7 @@ export function toLiteralSplices(literal: string, splices: readonly Splice[]): S
     if (position >= literal.length) throw new RangeError("A splice lies outside its string.");
     return position;
   };
-  return disjoint(splices).map(({ start, end, text }) => ({
+  return (splices.length === 1 ? splices : disjoint(splices)).map(({ start, end, text }) => ({
     start: advanceTo(start),
     end: advanceTo(end),
     text: JSON.stringify(text).slice(1, -1),

@@ -79,7 +79,7 @@ function findSecrets(inspection: Inspection): Finding[] {
     const { path, isPage } = sighting;
     const subject = subjectOf(sighting, scope);
     const secrets = sighting.hits.filter((hit) => !isPublic(hit, isPage, policy) && !fields?.isOtherField(path, hit));
-    for (const detector of isPage ? byDetector(sighting.hits.filter(({ publishable }) => publishable)).keys() : []) {
+    for (const [detector] of isPage ? byDetector(sighting.hits.filter(({ publishable }) => publishable)) : []) {
       findings.push({ code: "secret.publishable", path, detector, subject });
     }
     for (const [detector, hits] of byDetector(secrets)) {
@@ -144,7 +144,9 @@ function searchForCopies(
   return { ...first, search, searchBelow };
 }
 
-function byDetector(hits: readonly Hit[]): Map<string, Hit[]> {
+function byDetector(hits: readonly Hit[]): Iterable<[detector: string, hits: Hit[]]> {
+  const [only] = hits;
+  if (only && hits.length === 1) return [[only.detector, [only]]];
   const groups = new Map<string, Hit[]>();
   for (const hit of hits) {
     const group = groups.get(hit.detector);

@@ -29,6 +29,7 @@ export const isCommon = (value: string): boolean => COMMON_WORDS.has(value.toLow
 
 /** A word or a number, which a text may well hold for other reasons. */
 export function isOrdinary(value: string): boolean {
+  if (/[!-,/:-@[-^`{-~]/.test(value)) return false;
   if (/^\d{1,15}$/.test(value) || COMMON_WORDS.has(value.toLowerCase().replace(/\d{1,4}$/, ""))) return true;
   if (/[^\0-\x7f]/.test(value)) return /^[\p{L}\p{M} -]{1,24}$/u.test(value);
   return /^[A-Za-z_. -]{1,24}$/.test(value) && !looksChosen(value) && isMadeOfWords(value);

@@ -35,9 +35,7 @@ export function hitAt(text: string, start: number, end: number, detector: string
 }
 
 export function contextHitAt(text: string, start: number, end: number, detector: string): Hit {
-  const hit = hitAt(text, start, end, detector);
-  hit.byContext = true;
-  return hit;
+  return { start, end, detector, secret: text.slice(start, end), text: maskFor(detector), byContext: true };
 }
 
 /** The last index whose `startOf` is at most `position`, or -1. */

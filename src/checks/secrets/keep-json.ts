@@ -53,6 +53,7 @@ export function keepJsonValid(text: string, hits: Hit[]): Hit[] {
 
 /** The same for a number in JSON that is one of several lines, set in prose or cut short. */
 function keepNumbers(text: string, hits: Hit[]): Hit[] {
+  if (!text.includes("{") && !text.includes("[")) return hits;
   const isValue = outsideStrings(text);
   return hits.map((hit) => {
     // A mask that has quotes already has them escaped for the string that it lies in.

@@ -87,6 +87,7 @@ export function quotedMask(detector: string, quote = '"'): string {
 /** The mask for a whole value. A URL stays a URL and an email address an address, since clients validate them. */
 export function shapedMask(value: string, detector: string): string {
   const mask = maskFor(detector);
+  if (!value.includes("://") && !value.includes("@")) return mask;
   const scheme = /^[a-z][a-z0-9+.-]{0,30}:\/\//.exec(value)?.[0];
   if (scheme) return `${scheme}${RESERVED_HOST}/${mask}`;
   return /^[^\s@]{1,64}@[\w.-]{1,250}\.[a-z]{2,24}$/i.test(value) ? `${mask}@${RESERVED_HOST}` : mask;

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Finding } from "../../findings/finding.js";
 import type { Edit } from "../../wire/edit.js";
 import { itemsAt, type Json, type JsonObject, objectAt, stringAt, toPointer, valueAt } from "../../wire/json.js";
@@ -33,10 +34,10 @@ export function checkMaskedOutput(
   if (from !== "server" || original === undefined || (schema === undefined && !isUnlisted)) return [];
   const whole = maskedMessage.value;
   const masked = valueAt(whole, ...STRUCTURED) ?? null;
-  if (JSON.stringify(masked) === JSON.stringify(original)) return [];
+  if (isDeepStrictEqual(masked, original)) return [];
   // The host may have got a schema through another replica, or before a restart. The tool has run, so its result is
   // not withheld for lack of the list.
-  if (schema === undefined) return { wants: "tools", findings: [] };
+  if (schema === undefined) return { wants: "tools", onlyFor: "outputSchema", findings: [] };
   // The server wrote the schema. A large one takes long to compile, and even a small one can take long to run.
   if (!worker) return "worker";
 

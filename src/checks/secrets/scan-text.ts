@@ -153,10 +153,14 @@ function rank({ detector, byContext, isCopy }: Hit): number {
   return isCopy ? 4 : detector === NAMED_SECRET ? 3 : byContext ? 2 : 1;
 }
 
+const compare = (a: Hit, b: Hit): number => a.start - b.start || b.end - a.end || rank(a) - rank(b);
+
 /** Sorts hits, and keeps one of each that cover the same text. Hits that merely overlap all stay. */
 export function inOrder(hits: Hit[]): Hit[] {
   if (hits.length < 2) return hits;
-  hits.sort((a, b) => a.start - b.start || b.end - a.end || rank(a) - rank(b));
+  // Even for two, sorting allocates a kilobyte, and each row of a table may have a value and its copy.
+  if (hits.length > 2) hits.sort(compare);
+  else if (compare(hits[0] as Hit, hits[1] as Hit) > 0) hits.reverse();
   const kept: Hit[] = [];
   for (const hit of hits) {
     const last = kept.at(-1);
@@ -167,5 +171,6 @@ export function inOrder(hits: Hit[]): Hit[] {
       (last.secret === hit.secret || last.detector === hit.detector || hit.detector === NAMED_SECRET);
     if (!isSame) kept.push(hit);
   }
-  return kept;
+  // A copy has no spare room, which in an array that has grown takes more than one hit does.
+  return kept.slice();
 }

@@ -15,8 +15,10 @@ const NONE: readonly never[] = [];
  * strings of a message are marked together, before the walk comes to them.
  */
 export class ShortStrings {
-  /** Those in which something was found. */
+  /** Those with marks, and what was found in them. Without finders, only those in which something was. */
   private readonly found = new Map<string, readonly Hit[]>();
+  /** A bit for each of their lengths, modulo 32. It saves hashing most other strings to look them up. */
+  private foundLengths = 0;
   private batch: string[] = [];
   private batchLength = 0;
   private isSearched = false;
@@ -32,7 +34,8 @@ export class ShortStrings {
   /** What `scanText` gives for a string that is a value of the message. Undefined if it has not been searched here. */
   hitsIn(value: string, search: Search): readonly Hit[] | undefined {
     if (!this.isSearched || value.length >= LONG || search !== this.search) return undefined;
-    return this.found.size === 0 ? NONE : (this.found.get(value) ?? NONE);
+    const known = (this.foundLengths & (1 << value.length)) === 0 ? undefined : this.found.get(value);
+    return known ?? (search.finders.length === 0 ? NONE : hitsAt(undefined, value, search));
   }
 
   private addMembers(object: JsonObject): void {
@@ -56,10 +59,12 @@ export class ShortStrings {
     const { batch, search } = this;
     const marks = prefilterOf(search).markEach(batch);
     for (let index = 0; index < batch.length; index++) {
-      if (marks[index] === undefined && search.finders.length === 0) continue;
+      if (marks[index] === undefined) continue;
       const text = batch[index] as string;
       const hits = hitsAt(marks[index], text, search);
-      if (hits.length > 0) this.found.set(text, hits);
+      if (hits.length === 0 && search.finders.length === 0) continue;
+      this.found.set(text, hits);
+      this.foundLengths |= 1 << text.length;
     }
     this.batch = [];
     this.batchLength = 0;

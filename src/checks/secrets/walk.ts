@@ -74,6 +74,7 @@ class Walk {
   ) {
     this.search = options.search;
     this.namedValues = options.namedValues ?? new NamedValues();
+    this.namedValues.startWalk();
     this.records = this.search.builtIn && new RecordReader(this.search.builtIn.names);
   }
 
@@ -169,7 +170,8 @@ class Walk {
   private string(text: string, naming: Naming | undefined, parent: JsonObject | undefined): void {
     const hits = this.hitsIn(text);
     const named = this.namedHits(text, "text", naming, parent);
-    if (hits.length + named.length > 0) this.note(text, inOrder(hits.concat(named)), stringEdits);
+    if (hits.length + named.length === 0) return;
+    this.note(text, hits.length === 0 && named.length === 1 ? named : inOrder(hits.concat(named)), stringEdits);
   }
 
   private number(value: number, naming: Naming | undefined, parent: JsonObject | undefined): void {
@@ -180,7 +182,12 @@ class Walk {
     if (hits.length > 0) this.note(text, hits, numberEdits);
   }
 
-  private namedHits(text: string, form: Candidate["form"], naming: Naming | undefined, parent?: JsonObject): Hit[] {
+  private namedHits(
+    text: string,
+    form: Candidate["form"],
+    naming: Naming | undefined,
+    parent?: JsonObject,
+  ): readonly Hit[] {
     if (naming?.name === undefined || (this.isInSchema && !naming.isDefault)) return [];
     return this.namedValues.hitsIn(text, form, naming as Naming & { name: Name }, {
       holder: () => (naming.isOwn ? String(this.path.at(-2)) : ""),

@@ -52,6 +52,11 @@ async function inspectWithLists(transit: Transit): Promise<undefined> {
   for (let kind = transit.verdict.needs; kind && !tried.has(kind); kind = transit.verdict.needs) {
     tried.add(kind);
     await transit.services.fetchList(transit.conversation, kind, hostRequestBehind(transit, transit.summary));
+    // A result with thousands of masks is not worth masking again for a tool that turns out to have no output schema.
+    const { needsOnly } = transit.verdict;
+    const isPolicySame = transit.conversation.route.target().policy.id === transit.policyId;
+    if (needsOnly && isPolicySame && contextFor(transit, transit.summary)?.known.tool?.[needsOnly] === undefined)
+      return;
     await inspect(transit);
   }
 }

@@ -46,24 +46,25 @@ function readsAsWords(value: string): boolean {
 /** Unlike a setting's value, a label begins with a capital, has several words, or is not in ASCII. */
 const readsAsLabel = (value: string): boolean => /^\p{Lu}\p{Ll}|\S \S|[^\0-\x7f]/u.test(value) && readsAsWords(value);
 
-let lastName = { text: "", words: [] as readonly string[] };
+let lastName = { text: "", words: [] as readonly string[], whole: "", ending: "" };
 
 /** A column has the same name in every row. */
-function wordsOfName(text: string): readonly string[] {
-  if (lastName.text !== text) lastName = { text, words: wordsOf(text) };
-  return lastName.words;
+function wordsOfName(text: string): typeof lastName {
+  if (lastName.text === text) return lastName;
+  const words = wordsOf(text);
+  lastName = { text, words, whole: words.join(""), ending: words.slice(-2).join("") };
+  return lastName;
 }
 
 /** The value only says its name again, as a constant does: `PROVIDER_TOKEN = "provider_token"`. */
 export function repeatsName(name: string, value: string): boolean {
-  const ofName = wordsOfName(name);
-  const ending = ofName.slice(-2).join("");
+  const { words: ofName, whole, ending } = wordsOfName(name);
   const joined = value.toLowerCase().replace(/[^\p{L}\p{M}\d]+/gu, "");
-  if (!ofName.join("").includes(joined) && !(ofName.length > 1 && joined.includes(ending))) return false;
+  if (!whole.includes(joined) && !(ofName.length > 1 && joined.includes(ending))) return false;
   const ofValue = wordsOf(value);
-  if (/\d{2}/.test(value)) return ofValue.length > 2 && ofName.join("").endsWith(joined);
+  if (/\d{2}/.test(value)) return ofValue.length > 2 && whole.endsWith(joined);
   // `POSTGRES_PASSWORD=postgres` is a password all the same.
-  return ofValue.length >= 2 || ofName.join("") === joined || ofName.at(-1) === ofValue[0];
+  return ofValue.length >= 2 || whole === joined || ofName.at(-1) === ofValue[0];
 }
 
 /** Words that say how a secret is made or why there is none, or that ask for one. */

@@ -49,26 +49,32 @@ function oneByOne(literals: readonly Literal[]): Finder {
 /** Literals are told apart by a hash of this many of their first characters, or of as many as the shortest has. */
 const HASHED = 8;
 
+function windowAt(text: string, at: number, length: number, shift: number): number {
+  let window = 0;
+  for (let offset = 0; offset < length; offset++) window = (window << shift) ^ text.charCodeAt(at + offset);
+  return window;
+}
+
 function allAtOnce(literals: readonly Literal[], shortest: number): Finder {
   const hashed = Math.min(HASHED, shortest);
+  // Each character moves the earlier ones up by so much that a window of 32 bits holds only the last `hashed`.
+  const shift = Math.ceil(32 / hashed);
   // So many slots that few positions of a text hit one that is taken.
   const bits = Math.min(24, Math.ceil(Math.log2(literals.length)) + 6);
-  const slotAt = (text: string, at: number): number => {
-    let hash = 0;
-    for (let offset = 0; offset < hashed; offset++) hash = Math.imul(hash + text.charCodeAt(at + offset), 0x9e3779b1);
-    return hash >>> (32 - bits);
-  };
+  const slotOf = (window: number): number => Math.imul(window, 0x9e3779b1) >>> (32 - bits);
   const taken = new Uint8Array(2 ** (bits - 3));
   const bySlot = new Map<number, Literal[]>();
   for (const literal of literals) {
-    const slot = slotAt(literal.head, 0);
+    const slot = slotOf(windowAt(literal.head, 0, hashed, shift));
     taken[slot >>> 3] = (taken[slot >>> 3] as number) | (1 << (slot & 7));
     if (!bySlot.get(slot)?.push(literal)) bySlot.set(slot, [literal]);
   }
   for (const alike of bySlot.values()) if (alike.length > 1) putInOrder(alike);
   return (text, hits) => {
+    let window = windowAt(text, 0, hashed - 1, shift);
     for (let at = 0; at + shortest <= text.length; at++) {
-      const slot = slotAt(text, at);
+      window = (window << shift) ^ text.charCodeAt(at + hashed - 1);
+      const slot = slotOf(window);
       if (((taken[slot >>> 3] as number) & (1 << (slot & 7))) === 0) continue;
       const here = text.slice(at, at + HEAD);
       // Whatever starts here is the last literal that sorts before this text, or one that the last one starts with.
@@ -77,6 +83,7 @@ function allAtOnce(literals: readonly Literal[], shortest: number): Finder {
         if (hit === undefined) continue;
         hits.push(hit);
         at = hit.end - 1;
+        window = windowAt(text, hit.end, hashed - 1, shift);
         break;
       }
     }

@@ -30,7 +30,7 @@ function signingParameters(text: string): (Range & { isProof: boolean })[] {
 }
 
 export function withoutSigningParameters(text: string, hits: Hit[]): Hit[] {
-  if (!hits.some((hit) => SIGNING_DETECTORS.has(hit.detector))) return hits;
+  if (!text.includes("?") || !hits.some((hit) => SIGNING_DETECTORS.has(hit.detector))) return hits;
   const parameters = signingParameters(text);
   return hits.filter((hit) => hit.isCopy || !(SIGNING_DETECTORS.has(hit.detector) && rangeAt(parameters, hit.start)));
 }

@@ -82,6 +82,13 @@ function named(name: Name, more: Partial<Naming> = {}): Naming {
   return naming;
 }
 
+const ownNamings = new WeakMap<Name, Naming>();
+
+/** Each row of a table has the same one. */
+function namedByOwnKey(name: Name): Naming {
+  return ownNamings.get(name) ?? (ownNamings.set(name, named(name, { isOwn: true })).get(name) as Naming);
+}
+
 function cookie(name: string): Naming {
   return named({ text: "", kind: "secret" }, { detector: "cookie", surroundings: surroundingsOfCookie(name) });
 }
@@ -126,7 +133,7 @@ export class RecordReader {
   member(record: JsonObject, key: string, above: Naming | undefined, own = this.names.of(key)): Naming | undefined {
     const inherited = above?.below(key, record[key] as Json);
     if (inherited?.name?.kind === "listed" || inherited?.name?.kind === "declared") return inherited;
-    if (own) return named(own, { isOwn: true });
+    if (own) return namedByOwnKey(own);
     return inherited ?? (dependsOnRecord(key) ? this.byRecord(record, key) : undefined);
   }
 

@@ -21,7 +21,7 @@ const FILE_CONTENT: ReadonlySet<unknown> = new Set(["content", "contents", "stru
 export function memoryOf(
   id: string,
   message: JsonObject,
-  { values, strings }: Tagged,
+  { values, strings, hasGap }: Tagged,
   credentials: readonly string[],
 ): Memory | undefined {
   const entries = new Entries(credentials);
@@ -35,7 +35,7 @@ export function memoryOf(
     }
   }
   // Saving a text from which `fields` removed a member would lose that member.
-  const isOneWholeFile = itemsAt(message, "result", "contents").length <= 1 && !strings.some(({ hasGap }) => hasGap);
+  const isOneWholeFile = itemsAt(message, "result", "contents").length <= 1 && !hasGap;
   for (const string of strings) {
     if (entries.isFull) break;
     const form = isOneWholeFile && FILE_CONTENT.has(string.path[1]) ? "line" : "text";

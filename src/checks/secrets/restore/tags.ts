@@ -1,5 +1,6 @@
 import { spend } from "../../../scheduler/allowance.js";
-import type { Edit, Splice } from "../../../wire/edit.js";
+import type { Edit } from "../../../wire/edit.js";
+import { eachPath } from "../../../wire/edit-groups.js";
 import { type JsonObject, type JsonPath, stringAt, toPointer } from "../../../wire/json.js";
 import { disjoint } from "../../../wire/splice.js";
 import { rangeAt } from "../hit.js";
@@ -28,53 +29,50 @@ export interface TaggedValue {
   tag: string;
   isRestorable: boolean;
   /** The `…token` names that it stands under. Undefined if it is a secret for any other reason too. */
-  handles: Set<string> | undefined;
+  handles: ReadonlySet<string> | undefined;
 }
 
 export interface TaggedString extends MaskedText {
   path: JsonPath;
-  /** A part was cut out with nothing in its place. */
-  hasGap: boolean;
 }
 
 export interface Tagged {
   edits: Edit[];
   values: TaggedValue[];
-  strings: TaggedString[];
+  strings: Iterable<TaggedString>;
+  /** A part of some string was cut out with nothing in its place. */
+  hasGap: boolean;
 }
 
 /** Each line of a value is held against each edit that covers the value. Past this, the value gets one plain mask. */
 const MAX_LINE_CAUSES = 100_000;
+const NO_NAMES: ReadonlySet<string> = new Set();
 
 /** A replacement in a string, with the value that it masks. */
-interface Replacement extends Splice {
-  value?: TaggedValue;
-}
+type Replacement = MaskSplice & { masked: TaggedValue | undefined };
 
 /** Without `id`, the same message always gets the same masks, and its first value has no tag. */
 export function tagMasks(message: JsonObject, edits: readonly MaskEdit[], id = ""): Tagged {
   const values = new Values(id);
   const tagged: Edit[] = [];
-  const splicesAt = new Map<string, MaskSplice[]>();
+  const allSplices: MaskSplice[] = [];
   const overridden = new Set<string>();
   for (const edit of edits) {
     spend(3);
-    const pointer = toPointer(edit.path);
     if (edit.op === "splice") {
-      const splices = splicesAt.get(pointer);
-      if (splices) splices.push(edit);
-      else splicesAt.set(pointer, [edit]);
+      allSplices.push(edit);
     } else if (edit.op === "set" && edit.withheld) {
       const mask = String(edit.value);
       const tag = detectorIn(mask) === FIELD ? "" : values.note(edit.withheld.secret, [edit]).tag;
       tagged.push({ ...edit, value: withTag(mask, tag) });
     } else {
-      if (edit.op === "set" || edit.op === "remove") overridden.add(pointer);
+      if (edit.op === "set" || edit.op === "remove") overridden.add(toPointer(edit.path));
       tagged.push(edit);
     }
   }
 
-  const strings = Array.from(splicesAt.values(), (splices) => {
+  const strings: { original: string; replacements: Replacement[] }[] = [];
+  eachPath(allSplices, (splices) => {
     const { path, base64 } = splices[0] as MaskSplice;
     const written = stringAt(message, ...path) ?? "";
     const original = base64 ? Buffer.from(written, "base64").toString() : written;
@@ -82,11 +80,12 @@ export function tagMasks(message: JsonObject, edits: readonly MaskEdit[], id = "
     if (overridden.size > 0 && path.some((_step, depth) => overridden.has(toPointer(path.slice(0, depth + 1)))))
       values.bar(splices);
     const replacements = replacementsIn(original, splices, values);
-    for (const { start, end, text } of replacements) tagged.push({ op: "splice", path, base64, start, end, text });
-    return { path, original, replacements };
+    for (const replacement of replacements) tagged.push(replacement);
+    strings.push({ original, replacements });
   });
+  const hasGap = strings.some(({ replacements }) => replacements.some(({ text }) => text === ""));
   // Only now is it known which values may never be restored.
-  return { edits: tagged, values: values.settle(), strings: strings.map((string) => asDelivered(string)) };
+  return { edits: tagged, values: values.settle(), strings: asDelivered(strings), hasGap };
 }
 
 class Values {
@@ -102,14 +101,17 @@ class Values {
     let value = this.bySecret.get(secret);
     if (value === undefined) {
       const count = this.bySecret.size + 1;
-      value = { secret, tag: this.id || count > 1 ? this.id + count : "", isRestorable: true, handles: new Set() };
+      value = { secret, tag: this.id || count > 1 ? this.id + count : "", isRestorable: true, handles: NO_NAMES };
       this.bySecret.set(secret, value);
     }
     for (const { withheld } of causes) {
       value.isRestorable &&= withheld?.isRestorable === true;
       if (withheld && withheld.secret !== secret)
         this.related.set(value, (this.related.get(value) ?? new Set<string>()).add(withheld.secret));
-      if (withheld?.handle !== undefined && withheld.secret === secret) value.handles?.add(withheld.handle);
+      if (withheld?.handle !== undefined && withheld.secret === secret)
+        value.handles &&= (value.handles === NO_NAMES ? new Set<string>() : (value.handles as Set<string>)).add(
+          withheld.handle,
+        );
       else if (!withheld?.isCopy || withheld.secret !== secret) value.handles = undefined;
     }
     return value;
@@ -128,49 +130,68 @@ class Values {
   }
 }
 
-/** Merges splices that overlap, and gives a value of several lines a mask on each, so that line numbers hold. */
+/** Merges splices that overlap. */
 function replacementsIn(original: string, splices: readonly MaskSplice[], values: Values): Replacement[] {
+  if (splices.length === 1) return replacementsFor(original, splices[0] as MaskSplice, splices, values);
   const merged = disjoint(splices).map(({ start, end, text }) => ({ start, end, text, causes: [] as MaskSplice[] }));
   for (const splice of splices) rangeAt(merged, splice.start)?.causes.push(splice);
-  return merged.flatMap(({ start, end, text, causes }): Replacement[] => {
-    const detector = detectorIn(text);
-    const written = original.slice(start, end);
-    const whole = causes.find((cause) => cause.start === start && cause.end === end)?.withheld?.secret ?? written;
-    if (!causes.every(({ withheld }) => withheld?.isRestorable)) values.bar(causes);
-    if (detector === undefined) return [{ start, end, text }];
-
-    const replace = (from: number, to: number, mask: string, secret: string): Replacement => {
-      // A column has few values, so masks that told them apart would show who earns what the reader earns.
-      if (detector === FIELD) return { start: from, end: to, text: mask };
-      const value = values.note(secret, causes);
-      return { start: from, end: to, text: withTag(mask, value.tag), value };
-    };
-    if (!/[\r\n]/.test(written)) return [replace(start, end, text, whole)];
-    const lines = [...written.matchAll(/\S(?:[^\r\n]*\S)?/g)];
-    if (lines.length === 0 || lines.length * causes.length > MAX_LINE_CAUSES) return [{ start, end, text }];
-    return lines.map(({ 0: line, index }) =>
-      replace(start + index, start + index + line.length, maskFor(detector), line),
-    );
-  });
+  const [{ path, base64 }] = splices as [MaskSplice];
+  return merged.flatMap(({ causes, ...splice }) =>
+    replacementsFor(original, { op: "splice", path, base64, ...splice }, causes, values),
+  );
 }
 
-function asDelivered(string: { path: JsonPath; original: string; replacements: Replacement[] }): TaggedString {
-  const { path, original, replacements } = string;
-  const delivered: TaggedString = { path, text: "", masks: [], hasGap: false };
-  let copied = 0;
-  for (const { start, end, text, value } of replacements) {
-    delivered.text += original.slice(copied, start) + text;
-    copied = end;
-    delivered.hasGap ||= text === "";
-    delivered.masks.push({
-      start: delivered.text.length - text.length,
-      end: delivered.text.length,
-      text: original.slice(start, end),
-      detector: detectorIn(text) ?? "",
-      decoded: value?.secret,
-      isRestorable: value?.isRestorable === true,
-    });
+/** A value of several lines gets a mask on each, so that line numbers hold. */
+function replacementsFor(
+  original: string,
+  { path, base64, start, end, text }: MaskSplice,
+  causes: readonly MaskSplice[],
+  values: Values,
+): Replacement[] {
+  const detector = detectorIn(text);
+  const replace = (from: number, to: number, mask: string, secret?: string): Replacement => {
+    // A column has few values, so masks that told them apart would show who earns what the reader earns.
+    const masked = secret === undefined || detector === FIELD ? undefined : values.note(secret, causes);
+    return {
+      op: "splice",
+      path,
+      base64,
+      start: from,
+      end: to,
+      text: masked ? withTag(mask, masked.tag) : mask,
+      masked,
+    };
+  };
+  if (!causes.every(({ withheld }) => withheld?.isRestorable)) values.bar(causes);
+  if (detector === undefined) return [replace(start, end, text)];
+  const written = original.slice(start, end);
+  const whole = causes.find((cause) => cause.start === start && cause.end === end)?.withheld?.secret ?? written;
+  if (!/[\r\n]/.test(written)) return [replace(start, end, text, whole)];
+  const lines = [...written.matchAll(/\S(?:[^\r\n]*\S)?/g)];
+  if (lines.length === 0 || lines.length * causes.length > MAX_LINE_CAUSES) return [replace(start, end, text)];
+  return lines.map(({ 0: line, index }) =>
+    replace(start + index, start + index + line.length, maskFor(detector), line),
+  );
+}
+
+/** One at a time, since only the first of very many strings are remembered. */
+function* asDelivered(strings: readonly { original: string; replacements: Replacement[] }[]): Generator<TaggedString> {
+  for (const { original, replacements } of strings) {
+    const delivered: TaggedString = { path: replacements[0]?.path ?? [], text: "", masks: [] };
+    let copied = 0;
+    for (const { start, end, text, masked } of replacements) {
+      delivered.text += original.slice(copied, start) + text;
+      copied = end;
+      delivered.masks.push({
+        start: delivered.text.length - text.length,
+        end: delivered.text.length,
+        text: original.slice(start, end),
+        detector: detectorIn(text) ?? "",
+        decoded: masked?.secret,
+        isRestorable: masked?.isRestorable === true,
+      });
+    }
+    delivered.text += original.slice(copied);
+    yield delivered;
   }
-  delivered.text += original.slice(copied);
-  return delivered;
 }
