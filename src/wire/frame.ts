@@ -55,6 +55,8 @@ export class FrameCollector {
   private loose: Buffer[] = [];
   /** A large frame is copied here as it arrives. Joining it at the end would hold it twice, and hold up the loop. */
   private large: Buffer | undefined;
+  /** How many of the first bytes are still in `joined`. They follow a few chunks at a time, for the same reason. */
+  private unmovedBytes = 0;
   private envelopeReader: EnvelopeReader | undefined;
   /** The chunks of a discarded frame that the envelope's reader has yet to see. */
   private unread: Buffer[] = [];
@@ -100,6 +102,7 @@ export class FrameCollector {
 
   take(): Frame {
     while (this.isBehind) this.catchUp();
+    this.moveToLarge(this.unmovedBytes);
     const { overflow, envelope, joined, loose, large, size } = this;
     this.clear();
     if (overflow && envelope) return { overflow, envelope };
@@ -127,23 +130,33 @@ export class FrameCollector {
 
   private get chunks(): Buffer[] {
     const { large, size } = this;
-    if (!large) return [...this.joined, ...this.loose];
-    const starts = Array.from({ length: Math.ceil(size / CHUNK_BYTES) }, (_, index) => index * CHUNK_BYTES);
-    return starts.map((start) => large.subarray(start, Math.min(size, start + CHUNK_BYTES)));
+    const chunks = [...this.joined, ...this.loose];
+    for (let start = this.unmovedBytes; large && start < size; start += CHUNK_BYTES)
+      chunks.push(large.subarray(start, Math.min(size, start + CHUNK_BYTES)));
+    return chunks;
   }
 
   private addToLarge(chunk: Buffer): void {
     const needed = this.size + chunk.length;
     if (!this.large || this.large.length < needed) {
-      const larger = bufferFor(2 * needed);
-      this.chunks.reduce((at, earlier) => at + earlier.copy(larger, at), 0);
-      [this.large, this.joined, this.loose] = [larger, [], []];
+      [this.joined, this.loose] = [this.chunks, []];
+      [this.large, this.unmovedBytes] = [bufferFor(2 * needed), this.size];
     }
     chunk.copy(this.large, this.size);
+    this.moveToLarge(4 * chunk.length);
+  }
+
+  private moveToLarge(bytes: number): void {
+    for (const until = Math.max(0, this.unmovedBytes - bytes); this.unmovedBytes > until; ) {
+      const last = this.joined.pop() as Buffer;
+      this.unmovedBytes -= last.length;
+      last.copy(this.large as Buffer, this.unmovedBytes);
+    }
   }
 
   private dropBytes(): void {
     this.large = undefined;
+    this.unmovedBytes = 0;
     this.limits.share.release(this.size);
     this.joined = [];
     this.loose = [];

@@ -1,5 +1,5 @@
-/** From this size on, bytes get a buffer of the kind below. */
-export const LARGE_BYTES = 4 * 2 ** 20;
+/** From this size on, bytes get a buffer of the kind below. V8 counts all of one, and collects after every second. */
+export const LARGE_BYTES = 8 * 2 ** 20;
 /** glibc maps a block of more than 32 MiB by itself, and gives it back when it is freed. It may keep a smaller one. */
 const MAPPED_BYTES = 33 * 2 ** 20;
 
