@@ -59,7 +59,9 @@ export async function inspectInWorker(
     const parsed = await thread.call("parse", await copyInTurns(handover), policy.settings.limits.nesting);
     if ("findings" in parsed) return parsed;
     summary = parsed.summary;
-    const { moreFindings, ...verdict } = await thread.check(contextFor(summary));
+    const checked = await thread.check(contextFor(summary));
+    if (!checked) return abandoned(summary);
+    const { moreFindings, ...verdict } = checked;
     pages = moreFindings;
     // A check may have failed to load a library, which that thread's module cache would remember.
     if (verdict.findings.some(({ stack }) => stack !== undefined)) void thread.end();

@@ -25,8 +25,9 @@ export class ThreadStock {
     const kept = isHeavy ? this.spare : undefined;
     const others = idle.filter((thread) => thread !== kept);
     const found = others.findLast(({ hasHadHeavyJob }) => hasHadHeavyJob === isHeavy) ?? others.at(-1);
-    const thread = found ?? this.startInPlaceOfIdle(heapBytes);
+    const thread = found ?? this.startInPlaceOfIdle(heapBytes, isHeavy);
     thread.hasHadHeavyJob ||= isHeavy;
+    thread.setUnwanted(false);
     return this.wake(thread);
   }
 
@@ -65,7 +66,7 @@ export class ThreadStock {
     return this.idleWith(this.smallestHeap).findLast(({ hasHadHeavyJob }) => !hasHadHeavyJob);
   }
 
-  private startInPlaceOfIdle(heapBytes: number): WorkerThread {
+  private startInPlaceOfIdle(heapBytes: number, isHeavy: boolean): WorkerThread {
     const { spare } = this;
     const worth = (thread: WorkerThread): number => (thread === spare ? 0 : -thread.heapBytes);
     for (const thread of [...this.idle.keys()].sort((a, b) => worth(a) - worth(b))) {
@@ -73,21 +74,21 @@ export class ThreadStock {
       if (thread.heapBytes === heapBytes && !thread.isSpent) return thread;
       void this.wake(thread).end();
     }
-    return this.start(heapBytes);
+    return this.start(heapBytes, isHeavy);
   }
 
   private startSpare(): void {
     if (this.spare || !this.hasMemoryFor(this.smallestHeap)) return;
     try {
-      this.giveBack(this.start(this.smallestHeap));
+      this.giveBack(this.start(this.smallestHeap, false));
     } catch {
       // `lastStart` has it, and the next job reports why.
     }
   }
 
-  private start(heapBytes: number): WorkerThread {
+  private start(heapBytes: number, isHeavy: boolean): WorkerThread {
     try {
-      const thread = new WorkerThread(heapBytes);
+      const thread = new WorkerThread(heapBytes, isHeavy);
       this.threads.add(thread);
       void thread.exited.then(() => this.threads.delete(this.wake(thread)));
       void thread.started.then((hasStarted) => {

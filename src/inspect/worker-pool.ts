@@ -37,8 +37,10 @@ interface Waiting {
   start(seat: Seat): void;
 }
 
-/** How often jobs are asked whether they are still wanted. A shorter job costs less than starting another thread. */
-const WATCH_MS = 250;
+/** How often jobs are asked whether they are still wanted. */
+const WATCH_MS = 50;
+/** How long an unwanted job has to give up before its thread is ended. Starting another takes about as long. */
+const GIVE_UP_MS = 500;
 
 /** Gives each job a worker thread to itself, in fair order and within the memory that threads may take. */
 export class WorkerPool {
@@ -98,7 +100,9 @@ export class WorkerPool {
       const stop = (failure: Failure): void => {
         settle({ failure });
         if (withdraw()) queueMicrotask(() => this.startNext());
-        void thread?.end();
+        thread?.setUnwanted(true);
+        if (thread && failure === "unwanted") timer = setTimeout(() => thread?.end(), GIVE_UP_MS);
+        else void thread?.end();
       };
       const start = async (seat: Seat): Promise<void> => {
         const leave = this.occupy(seat, job.expectedMs);

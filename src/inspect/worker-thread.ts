@@ -29,8 +29,7 @@ export class WorkerThread {
   readonly exited: Promise<unknown>;
   /** It must not get another job. */
   isSpent = false;
-  /** From then on it runs at a lower priority, which cannot be raised again. */
-  hasHadHeavyJob = false;
+  private readonly isUnwanted = new Int32Array(new SharedArrayBuffer(4));
   private hasFailed = false;
   private readonly worker: Worker;
   private readonly stopped = new AbortController();
@@ -38,9 +37,14 @@ export class WorkerThread {
   private readonly policies: LRUCache<string, true>;
   private readonly dropped: string[] = [];
 
-  constructor(readonly heapBytes: number) {
+  constructor(
+    readonly heapBytes: number,
+    /** From then on it runs at a lower priority, which cannot be raised again. */
+    public hasHadHeavyJob: boolean,
+  ) {
     const heapMb = Math.ceil(heapBytes / MIB);
-    this.worker = new Worker(packageFile("dist/inspect/worker.js"), {
+    this.worker = new Worker(packageFile("dist/inspect/worker-entry.js"), {
+      workerData: { givesWay: hasHadHeavyJob, isUnwanted: this.isUnwanted },
       resourceLimits: {
         maxOldGenerationSizeMb: heapMb,
         maxYoungGenerationSizeMb: Math.min(96, Math.max(6, heapMb / 8)),
@@ -84,6 +88,11 @@ export class WorkerThread {
     const isThere = this.policies.get(policy.id);
     if (!isThere) this.policies.set(policy.id, true, { size: Math.min(heapForPolicy(policy), this.policies.maxSize) });
     return this.call("check", { ...context, policy: isThere ? policy.id : policy }, this.dropped.splice(0));
+  }
+
+  /** Has `check` give up at its next step, or go on as usual again. That keeps the thread, and its compiled code. */
+  setUnwanted(isUnwanted: boolean): void {
+    Atomics.store(this.isUnwanted, 0, Number(isUnwanted));
   }
 
   end(reason: unknown = "ended"): Promise<unknown> {

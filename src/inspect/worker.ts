@@ -1,9 +1,10 @@
-import { getPriority, setPriority } from "node:os";
-import { parentPort } from "node:worker_threads";
+import { parentPort, workerData } from "node:worker_threads";
 import { inspectHtml } from "../checks/apps/html/index.js";
 import type { Policy } from "../policy/policy.js";
+import { OUT_OF_TURN, until } from "../scheduler/allowance.js";
 import { type Context, type Parsed, parse, read, splitBatch } from "./read.js";
 import type { Summary } from "./summary.js";
+import { giveWay } from "./thread-priority.js";
 import type { Verdict } from "./verdict.js";
 
 /** The policies that the main thread has sent, with what checks have compiled from them. It says which to drop. */
@@ -14,6 +15,9 @@ type SentContext = Omit<Context, "policy"> & { policy: Policy | string };
 
 /** The message between `parse` and `check`, while the main thread works out its context from its summary. */
 let held: Parsed | undefined;
+
+/** The main thread sets this to 1 when no host waits for the job any more. */
+const isUnwanted: Int32Array = workerData.isUnwanted;
 
 /** Findings past this many go back as pages of JSON text, which the event loop can take in one at a time. */
 const PAGE = 500;
@@ -28,16 +32,19 @@ const tasks = {
     return { summary: parsed.summary };
   },
 
-  /** The summary is left out, since the main thread has it and a long list is costly to copy. */
+  /** The summary is left out, since the main thread has it and a long list is costly to copy. Undefined if it was interrupted. */
   check(
     sent: SentContext | undefined,
     droppedPolicies: readonly string[],
-  ): Omit<Verdict, "summary"> & { moreFindings: string[] } {
+  ): (Omit<Verdict, "summary"> & { moreFindings: string[] }) | undefined {
     const parsed = held as Parsed;
     held = undefined;
     for (const id of droppedPolicies) policies.delete(id);
     const context = sent && { ...sent, policy: policyFrom(sent.policy) };
-    const { summary, ...verdict } = read(parsed, context, { inspectHtml }) as Verdict;
+    const isOver = (): boolean => Atomics.load(isUnwanted, 0) === 1;
+    const outcome = isOver() ? OUT_OF_TURN : until(isOver, () => read(parsed, context, { inspectHtml }) as Verdict);
+    if (outcome === OUT_OF_TURN) return undefined;
+    const { summary, ...verdict } = outcome;
     const moreFindings: string[] = [];
     // A finding that is also the refusal, or a confirmation, has to arrive as the same object.
     const kept = [verdict.refusal, verdict.confirmations.at(-1)].map((one) =>
@@ -57,20 +64,12 @@ function policyFrom(sent: Policy | string): Policy {
 
 export type Tasks = typeof tasks;
 
-let hasGivenWay = false;
-
-/** Where cores are scarce, the event loop and light jobs come first. Only on Linux does a thread have its own priority. */
-function giveWay(): void {
-  hasGivenWay = true;
-  if (process.platform === "linux") setPriority(Math.min(19, getPriority() + 5));
-}
-
 // An exception ends the thread, and reaches the pool as the thread's "error" event.
 parentPort?.on("message", ({ name, args, givesWay }: { name: keyof Tasks; args: unknown[]; givesWay: boolean }) => {
-  if (givesWay && !hasGivenWay) giveWay();
+  if (givesWay) giveWay();
   const result = Reflect.apply(tasks[name], undefined, args);
   // A small buffer is part of a pool, which cannot be handed over.
-  const { edited } = result as Pick<Verdict, "edited">;
+  const edited = (result as Partial<Verdict> | undefined)?.edited;
   const isOwn = edited !== undefined && edited.length === edited.buffer.byteLength && edited.length > Buffer.poolSize;
   parentPort?.postMessage(result, isOwn ? [edited.buffer as ArrayBuffer] : []);
 });

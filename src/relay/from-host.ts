@@ -25,6 +25,8 @@ export async function fromHost(
   let requests: OpenRequest[] = [];
   try {
     if (!packet.frame) {
+      // Inspection is where a message waits for its turn. Opening a stream is work too.
+      if (conversation.host.kind === "http") await conversation.share.turn();
       checkPassedHeadersAlone(services, conversation);
       return await exchange(services, conversation, packet, [], letNextGo);
     }

@@ -1,6 +1,6 @@
 // How long an inspection takes depends on what it finds, which nothing shows beforehand. So it starts on the event loop
 // with an allowance of time, and its loops report their work here. One that runs out is begun again in a worker thread,
-// where there is no allowance. Checks are pure, so the first attempt leaves nothing behind.
+// where it is stopped in the same way if its host leaves. Checks are pure, so an attempt leaves nothing behind.
 
 /** The clock is first read after this much work, so a small message is never moved, however slow the machine is. */
 const FIRST_LOOK_MICROSECONDS = 2000;
@@ -9,13 +9,20 @@ const NEXT_LOOK_MICROSECONDS = 250;
 export const OUT_OF_TURN = Symbol("out of turn");
 const interruption = new Error("The inspection has used up its time on the event loop.");
 
-let deadline = Number.POSITIVE_INFINITY;
+const NEVER = (): boolean => false;
+/** Whether the work has to stop rather than take a step of so many microseconds. */
+let mustStop: (microseconds: number) => boolean = NEVER;
 let untilNextLook = 0;
 let isSpent = false;
 
-/** What `work` gives or throws is ignored if it ran out, so no `catch` inside it can pass half a result off as whole. */
 export function withinAllowance<Result>(milliseconds: number, work: () => Result): Result | typeof OUT_OF_TURN {
-  deadline = performance.now() + milliseconds;
+  const deadline = performance.now() + milliseconds;
+  return until((microseconds) => performance.now() + microseconds / 1000 > deadline, work);
+}
+
+/** What `work` gives or throws is ignored if it was stopped, so no `catch` inside it can pass half a result off as whole. */
+export function until<Result>(isOver: typeof mustStop, work: () => Result): Result | typeof OUT_OF_TURN {
+  mustStop = isOver;
   untilNextLook = FIRST_LOOK_MICROSECONDS;
   try {
     const result = work();
@@ -24,7 +31,7 @@ export function withinAllowance<Result>(milliseconds: number, work: () => Result
     if (isSpent) return OUT_OF_TURN;
     throw error;
   } finally {
-    deadline = Number.POSITIVE_INFINITY;
+    mustStop = NEVER;
     isSpent = false;
   }
 }
@@ -34,7 +41,7 @@ export function hasTimeFor(microseconds: number): boolean {
   untilNextLook -= microseconds;
   if (untilNextLook <= 0) {
     untilNextLook = NEXT_LOOK_MICROSECONDS;
-    isSpent ||= performance.now() + microseconds / 1000 > deadline;
+    isSpent ||= mustStop(microseconds);
   }
   return !isSpent;
 }

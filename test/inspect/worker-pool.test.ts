@@ -1,7 +1,10 @@
 import { expect, onTestFinished, test } from "vitest";
+import { ANONYMOUS } from "../../src/checks/check.js";
 import { WorkerPool } from "../../src/inspect/worker-pool.js";
 import { footprintOf, planMemory } from "../../src/scheduler/memory-plan.js";
 import { Scheduler } from "../../src/scheduler/scheduler.js";
+import { NOTHING_KNOWN } from "../support/known.js";
+import { policyFromText } from "../support/policy.js";
 import { gate } from "../support/relay.js";
 
 const MIB = 2 ** 20;
@@ -94,4 +97,38 @@ test("a job whose heap proves too small is run again with the largest", async ()
   const outcome = await pool.run({ account, heapBytes: 0, expectedMs: 1, isWanted: () => true, work });
   expect(outcome).toMatchObject({ result: { summary: { id: "1" } } });
   expect(heaps).toEqual([48 * MIB, pool.limits.largestHeap]);
+});
+
+test("a check that is no longer wanted gives up, and its thread does the next job in full", async () => {
+  const { pool } = poolWith(2048, false);
+  const { account } = new Scheduler().shareOf({ org: "a", path: "/a" });
+  const rows = Array.from({ length: 5000 }, (_, id) => ({ id, password: `Tr0ub4dor&${id}` }));
+  const text = JSON.stringify({ jsonrpc: "2.0", id: 1, result: { structuredContent: { rows } } });
+  const context = {
+    from: "server",
+    policy: policyFromText(""),
+    caller: ANONYMOUS,
+    known: NOTHING_KNOWN,
+    credentials: [],
+  };
+  const checks = [];
+  const checkOnce = async (isLeft) => {
+    const work = async (thread) => {
+      await thread.call("parse", new TextEncoder().encode(text), 256);
+      thread.setUnwanted(isLeft);
+      checks.push({ thread, verdict: await thread.check(context) });
+    };
+    await pool.run({ account, heapBytes: 0, expectedMs: 1, isWanted: () => true, work });
+    await turn();
+  };
+  await checkOnce(true);
+  await checkOnce(false);
+  const [first, second] = checks;
+  expect(first.verdict).toBeUndefined();
+  expect(second.thread).toBe(first.thread);
+  expect(
+    Buffer.from(second.verdict.edited)
+      .toString()
+      .match(/__REDACTED_/g),
+  ).toHaveLength(5000);
 });
