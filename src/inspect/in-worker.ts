@@ -7,6 +7,7 @@ import { DensityCounter } from "../wire/density.js";
 import { EnvelopeReader } from "../wire/envelope.js";
 import { asBuffer } from "../wire/frame.js";
 import { bufferFor } from "../wire/large-buffer.js";
+import type { Computation } from "./computation.js";
 import type { Context } from "./read.js";
 import type { Summary } from "./summary.js";
 import { unread, type Verdict } from "./verdict.js";
@@ -83,6 +84,20 @@ export async function splitInWorker(pool: WorkerPool, handover: Handover): Promi
     thread.call("splitBatch", await copyInTurns(handover), policy.settings.limits),
   );
   return "result" in outcome ? outcome.result : (outcome.failure as JudgedFinding).code;
+}
+
+export async function computeInWorker<Args extends unknown[], Result extends object>(
+  pool: WorkerPool,
+  handover: Handover,
+  { file, name }: Computation<Args, Result>,
+  args: Args,
+): Promise<{ result: Result } | { failure: JudgedFinding }> {
+  const outcome = await runJob(pool, handover, async (thread) => {
+    const result = await thread.call("compute", await copyInTurns(handover), file, name, args);
+    if (result.edited) result.edited = asBuffer(result.edited);
+    return result as Result;
+  });
+  return "result" in outcome ? outcome : { failure: outcome.failure as JudgedFinding };
 }
 
 /** Nothing reports this refusal. It is there so that the message could not pass, whatever became of its verdict. */

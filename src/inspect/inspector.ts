@@ -1,4 +1,5 @@
 import type { FindingCode } from "../findings/codes.js";
+import type { JudgedFinding } from "../findings/finding.js";
 import { internalError, refusing } from "../findings/finding.js";
 import type { Target } from "../policy/policy.js";
 import { OUT_OF_TURN, withinAllowance } from "../scheduler/allowance.js";
@@ -6,14 +7,20 @@ import { unlimitedShare } from "../scheduler/scheduler.js";
 import type { Share } from "../scheduler/share.js";
 import { readEnvelope } from "../wire/envelope.js";
 import { asBuffer, type Frame, isDiscarded, type Overflow } from "../wire/frame.js";
-import { type ContextFor, type Handover, inspectInWorker, type Requester, splitInWorker } from "./in-worker.js";
+import { type Computation, INLINE_BYTES } from "./computation.js";
+import {
+  type ContextFor,
+  computeInWorker,
+  type Handover,
+  inspectInWorker,
+  type Requester,
+  splitInWorker,
+} from "./in-worker.js";
 import { parse, read, splitBatch } from "./read.js";
 import { unread, type Verdict } from "./verdict.js";
 import { VerdictCache } from "./verdict-cache.js";
 import { type WorkerLimits, WorkerPool } from "./worker-pool.js";
 
-/** However dense a message of this size is, parsing it, which cannot be interrupted, takes a few milliseconds. */
-const INLINE_BYTES = 256 * 1024;
 /** A smaller response is not worth looking up among the apps and lists seen before. */
 const REMEMBERED_BYTES = 8 * 1024;
 
@@ -59,6 +66,23 @@ export class Inspector {
       ? share.run(() => splitBatch(bytes, policy.settings.limits))
       : splitInWorker(this.workers, { bytes, policy, requester: { share, isWanted: () => true } }));
     return typeof items === "string" ? items : items.map(asBuffer);
+  }
+
+  /** Rejects only with an error of the computation's own. */
+  async compute<Args extends unknown[], Result extends object>(
+    computation: Computation<Args, Result>,
+    bytes: Buffer,
+    args: Args,
+    { policy }: Target,
+    share: Share,
+  ): Promise<{ result: Result } | { failure: JudgedFinding }> {
+    const result =
+      bytes.length > INLINE_BYTES
+        ? OUT_OF_TURN
+        : await share.run(() => withinAllowance(share.loop.jobMs, () => computation.run(bytes, ...args)));
+    if (result !== OUT_OF_TURN) return { result };
+    const requester = { share, isWanted: () => true };
+    return computeInWorker(this.workers, { bytes, policy, requester, hasOverrun: true }, computation, args);
   }
 
   /** Forgets what it has learnt under policies that are no longer in force. */

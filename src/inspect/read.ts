@@ -26,6 +26,7 @@ const SUMMARISED_LISTS = LISTS.filter(
 );
 const MAX_LISTED = 50_000;
 const MAX_SUBSCRIBED = 1000;
+const MAX_LEADING_SPACE = 64 * 1024;
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
 function decode(bytes: Uint8Array): string | undefined {
@@ -119,7 +120,12 @@ export function visibleCaller({ policy, caller }: Context): Caller {
 
 /** Whether the bytes are a JSON array, which in JSON-RPC is a batch. */
 export function isBatch(bytes: Uint8Array): boolean {
-  return bytes[0] !== 0x7b && bytes.find((byte) => byte > 0x20 && byte < 0x80) === 0x5b;
+  return firstMark(bytes) === 0x5b;
+}
+
+/** The first byte after any white space. A peer could send megabytes of that, so it looks only so far. */
+export function firstMark(bytes: Uint8Array): number | undefined {
+  return bytes[0] === 0x7b ? 0x7b : bytes.subarray(0, MAX_LEADING_SPACE).find((byte) => byte > 0x20 && byte < 0x80);
 }
 
 export function splitBatch(

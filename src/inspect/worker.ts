@@ -1,7 +1,11 @@
 import { parentPort, workerData } from "node:worker_threads";
 import { inspectHtml } from "../checks/apps/html/index.js";
 import type { Policy } from "../policy/policy.js";
+import { loadLazily } from "../runtime/load-lazily.js";
+import { packageFile } from "../runtime/package-files.js";
 import { OUT_OF_TURN, until } from "../scheduler/allowance.js";
+import { asBuffer } from "../wire/frame.js";
+import type { Computation } from "./computation.js";
 import { type Context, type Parsed, parse, read, splitBatch } from "./read.js";
 import type { Summary } from "./summary.js";
 import { giveWay } from "./thread-priority.js";
@@ -24,6 +28,11 @@ const PAGE = 500;
 
 const tasks = {
   splitBatch,
+
+  compute(bytes: Uint8Array, file: string, name: string, args: unknown[]): { edited?: Uint8Array } {
+    const computation = loadLazily<Record<string, Computation<unknown[], object>>>(packageFile(file))[name];
+    return (computation as Computation<unknown[], object>).run(asBuffer(bytes), ...args);
+  },
 
   parse(bytes: Uint8Array, maxDepth: number): { summary: Summary } | Verdict {
     const parsed = parse(bytes, maxDepth);

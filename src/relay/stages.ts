@@ -1,4 +1,5 @@
-import { internalError } from "../findings/finding.js";
+import { internalError, refusing } from "../findings/finding.js";
+import { ChannelFailure } from "./channel.js";
 import { confirm } from "./confirmation/confirm.js";
 import { takeApproval } from "./confirmation/take-approval.js";
 import { checkPassedHeaders } from "./http/passed-headers.js";
@@ -8,6 +9,7 @@ import { countInShadow, judgeInShadow } from "./shadow/stages.js";
 import { admit, claimId, recordIntent } from "./stages/admission.js";
 import { keepOutOfSharedCaches } from "./stages/cache-scope.js";
 import { bindIds, restoreIds } from "./stages/caller-ids.js";
+import { applyOwnEdits } from "./stages/editing.js";
 import { enforce, fetchNeeds, inspect, inspectAgainIfPolicyChanged } from "./stages/inspection.js";
 import { learn } from "./stages/learning.js";
 import { dropStrays, openFromHost, openFromServer } from "./stages/opening.js";
@@ -37,6 +39,7 @@ const HOST_TO_SERVER: readonly Stage[] = [
   inspectAgainIfPolicyChanged,
   countInShadow,
   limitRate,
+  applyOwnEdits,
   mirrorHeaders, // its HTTP headers follow the edited body
   claimId, // no other replica has this id open
   recordIntent,
@@ -54,6 +57,7 @@ const SERVER_TO_HOST: readonly Stage[] = [
   rememberMasks, // store the values behind its masks
   bindIds, // tie task ids and request state to this caller
   keepOutOfSharedCaches,
+  applyOwnEdits,
 ];
 
 /** Runs a message through its list, until a stage stops it. `onWait` is called before each wait for a peer or a user. */
@@ -73,6 +77,8 @@ export async function runStages(transit: Transit, onWait: () => void): Promise<v
     }
   } catch (error) {
     if (!transit.request) throw error;
-    transit.stop = { refuse: internalError(error) };
+    transit.stop = {
+      refuse: error instanceof ChannelFailure ? refusing(error.code, error.detail) : internalError(error),
+    };
   }
 }

@@ -2,11 +2,11 @@ import type { Memory } from "../checks/secrets/restore/memory.js";
 import type { JudgedFinding } from "../findings/finding.js";
 import type { Summary } from "../inspect/summary.js";
 import type { Verdict } from "../inspect/verdict.js";
-import { applyEdits } from "../wire/apply-edits.js";
 import type { Edit } from "../wire/edit.js";
 import type { Frame } from "../wire/frame.js";
 import type { Side } from "../wire/message.js";
 import type { Packet } from "./channel.js";
+import { Computing } from "./computing.js";
 import type { Conversation } from "./conversation.js";
 import type { OpenRequest } from "./requests/open-request.js";
 import type { ServerLink } from "./server-link.js";
@@ -39,6 +39,8 @@ export class Transit {
   request!: OpenRequest;
   /** The relay's own edits, such as ids bound to the caller. They apply after those of the checks. */
   readonly edits: Edit[] = [];
+  /** Set by `applyOwnEdits`, if there are any. */
+  withOwnEdits: Buffer | undefined;
   /** For a call that holds masks: what is remembered of them. Set by `recallMasks`. */
   recalled: readonly Memory[] | undefined;
   stop: Stop | undefined;
@@ -66,9 +68,12 @@ export class Transit {
     return this.frame !== this.packet.frame;
   }
 
+  get computing(): Computing {
+    return new Computing(this.services.inspector, this.conversation, this.from === "server");
+  }
+
   /** The message as its peer gets it. Without an edit, it is the very buffer that came in. */
   outgoing(): Buffer {
-    const bytes = this.verdict.edited ?? (this.frame as Buffer);
-    return this.edits.length === 0 ? bytes : Buffer.from(applyEdits(new TextDecoder().decode(bytes), this.edits));
+    return this.withOwnEdits ?? this.verdict.edited ?? (this.frame as Buffer);
   }
 }

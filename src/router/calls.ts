@@ -1,10 +1,6 @@
-import { qualifiedUri } from "../policy/combined-names.js";
+import type { Summary } from "../inspect/summary.js";
 import { ERROR_CODES } from "../protocol/protocol.js";
 import { rowOf } from "../protocol/table.js";
-import { applyEdits } from "../wire/apply-edits.js";
-import type { Edit } from "../wire/edit.js";
-import { itemsAt, stringAt } from "../wire/json.js";
-import { textAt } from "../wire/json-text.js";
 import { capabilityFor } from "./capabilities.js";
 import { contested, type Destination, destinationOf, unknownName, untagTasks } from "./destination.js";
 import type { Exchange } from "./exchange.js";
@@ -12,7 +8,8 @@ import type { Reply } from "./member-line.js";
 import type { OpenCall } from "./open-calls.js";
 import { failureOf } from "./own-requests.js";
 import { presenceOf, sendInSession } from "./presences.js";
-import { answerForHost, toHost } from "./to-host.js";
+import { tagging } from "./tagging.js";
+import { toHost } from "./to-host.js";
 
 /** Sends a host's request to its member, and the member's answer to the host. */
 export async function forwardRequest(exchange: Exchange): Promise<void> {
@@ -28,20 +25,25 @@ export async function forwardRequest(exchange: Exchange): Promise<void> {
       only !== undefined && members.length === 1
         ? [only, await send(exchange, only, destination)]
         : await askCandidates(exchange, destination);
-    passAnswer(exchange, member, reply, destination);
+    await passAnswer(exchange, member, reply, destination);
   } finally {
     remove();
   }
 }
 
-function send(exchange: Exchange, member: string, { name, edits }: Destination, limitMs?: number): Promise<Reply> {
+async function send(
+  exchange: Exchange,
+  member: string,
+  { name, edits }: Destination,
+  limitMs?: number,
+): Promise<Reply> {
   const { id, method } = exchange.summary;
   const all = [...edits, ...untagTasks(exchange, member)];
   return sendInSession(exchange, member, {
     id,
     method,
     limitMs,
-    frame: all.length === 0 ? exchange.frame : Buffer.from(applyEdits(exchange.text, all)),
+    frame: await exchange.computing.edit(exchange.frame, all),
     name: rowOf(method)?.header && name,
     onMessage: toHost(exchange, member),
   });
@@ -49,10 +51,10 @@ function send(exchange: Exchange, member: string, { name, edits }: Destination, 
 
 /** Only the members themselves know whose an unlisted URI is. If two have it, neither gets to answer. */
 async function askCandidates(exchange: Exchange, destination: Destination): Promise<[string, Reply]> {
-  const { settings, summary, text } = exchange;
+  const { settings, summary, computing, frame } = exchange;
   // What the user has answered, and a member's own state, are for the one member that asked.
-  if (["inputResponses", "requestState"].some((key) => textAt(text, "params", key) !== undefined))
-    throw contested(destination.name, destination.members);
+  const continuing = await computing.textsIn(frame, ["params", "inputResponses"], ["params", "requestState"]);
+  if (continuing.some((text) => text !== undefined)) throw contested(destination.name, destination.members);
   const ask = async (member: string): Promise<[string, Reply][]> => {
     const { offers } = await presenceOf(exchange, member);
     if (offers && !offers.includes(capabilityFor("resources/read"))) return [];
@@ -73,27 +75,30 @@ async function askCandidates(exchange: Exchange, destination: Destination): Prom
   return chosen;
 }
 
-function passAnswer(exchange: Exchange, member: string, reply: Reply, { name, isQualified }: Destination): void {
+async function passAnswer(
+  exchange: Exchange,
+  member: string,
+  reply: Reply,
+  { name, isQualified }: Destination,
+): Promise<void> {
   const { id = "null" } = exchange.summary;
   const { answer } = reply;
   const failure = failureOf(reply);
   // A cancelled request has no answer.
   if (!answer && !reply.failure && (reply.status === undefined || exchange.isAbandoned)) return;
   if (!answer || failure?.code === "combine.sign_in_required") throw failure;
-  const frame = answerForHost(answer.frame, answer.summary, member);
-  const edits: Edit[] = answer.summary.id === undefined ? [{ op: "write", path: ["id"], text: id }] : [];
-  if (isQualified) edits.push(...respellContents(frame, name, qualifiedUri(member, name)));
+  const { computing } = exchange;
+  let { frame } = answer;
+  if (isQualified || mayNeedTags(answer.summary))
+    frame = (await computing.run(tagging, frame, member, isQualified ? name : undefined)).edited ?? frame;
+  if (answer.summary.id === undefined) frame = await computing.edit(frame, [{ op: "write", path: ["id"], text: id }]);
   // This error sets the HTTP status, by which a host would take the member's version for the combined server's.
   const errorCode = answer.summary.errorCode === ERROR_CODES.unsupportedVersion ? undefined : answer.summary.errorCode;
-  exchange.tell(edits.length === 0 ? frame : Buffer.from(applyEdits(frame.toString(), edits)), {
-    kind: "response",
-    id,
-    errorCode,
-  });
+  exchange.tell(frame, { kind: "response", id, errorCode });
 }
 
-function respellContents(frame: Buffer, uri: string, value: string): Edit[] {
-  return itemsAt(JSON.parse(frame.toString()), "result", "contents").flatMap((content, index): Edit[] =>
-    stringAt(content, "uri") === uri ? [{ op: "set", path: ["result", "contents", index, "uri"], value }] : [],
-  );
+/** An answer keeps its bytes, unless it holds a task's id or a question. */
+function mayNeedTags({ result, opaqueIds, errorCode }: Summary): boolean {
+  const mayAsk = result !== "ok" && result !== "error";
+  return mayAsk || opaqueIds !== undefined || errorCode === ERROR_CODES.urlElicitationRequired;
 }

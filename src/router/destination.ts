@@ -3,7 +3,6 @@ import type { NameInParams, NameKind } from "../protocol/row.js";
 import { rowOf } from "../protocol/table.js";
 import { ChannelFailure } from "../relay/channel.js";
 import type { Edit } from "../wire/edit.js";
-import { stringAt } from "../wire/json.js";
 import { Claims } from "./claims.js";
 import type { Names } from "./directory.js";
 import type { Exchange } from "./exchange.js";
@@ -27,9 +26,9 @@ export async function destinationOf(exchange: Exchange): Promise<Destination | u
   const { method, name, opaqueIds } = exchange.summary;
   const row = rowOf(method);
   if (row?.names) {
-    const named = row.names.find(
-      ({ at, type }) => !type || stringAt(JSON.parse(exchange.text), ...at.slice(0, -1), "type") === type,
-    );
+    const typed = row.names.find(({ type }) => type);
+    const [given] = typed ? await exchange.computing.valuesIn(exchange.frame, [...typed.at.slice(0, -1), "type"]) : [];
+    const named = row.names.find(({ type }) => !type || type === given);
     if (!named || name === undefined) throw unknownName();
     return named.kind === "resources" ? placeUri(exchange, name, named) : placeName(exchange, name, named);
   }

@@ -1,9 +1,7 @@
 import { LRUCache } from "lru-cache";
-import { viewUrisOf, visibilityOf } from "../checks/apps/index.js";
 import { foldedSchemeOf } from "../policy/combined-names.js";
 import { PatternIndex } from "../policy/patterns.js";
-import { rowOf } from "../protocol/table.js";
-import { type JsonObject, objectAt, stringAt } from "../wire/json.js";
+import type { Entry } from "./entries.js";
 import { audienceKey, type Visit } from "./visit.js";
 
 const CURRENT_MS = 60_000;
@@ -11,12 +9,6 @@ const CACHE_BYTES = 32 * 2 ** 20;
 const BYTES_FOR_A_NAME = 64;
 const MOST_TEMPLATES = 200;
 const LONGEST_TEMPLATE = 256;
-
-export interface Entry {
-  value: JsonObject;
-  /** As the member's relay left it, with every digit of its numbers. */
-  text: string;
-}
 
 /** The names or URIs in one list of one member. */
 export interface Names {
@@ -89,11 +81,10 @@ function keyOf(visit: Visit, member: string, method: string): string {
 }
 
 function namesIn(method: string, entries: readonly Entry[]): Names {
-  const nameOf = ({ value }: Entry): string[] => [stringAt(value, rowOf(method)?.list?.names?.by ?? "") ?? []].flat();
-  const tools = method === "tools/list" ? entries : [];
-  const forApps = entries.filter(({ value }) => visibilityOf(objectAt(value, "_meta")).includes("app"));
+  const nameOf = ({ name }: Entry): string[] => (name === undefined ? [] : [name]);
+  const forApps = entries.filter(({ isForApps }) => isForApps);
   const all = entries.flatMap(nameOf);
-  const views = tools.flatMap(({ value }) => viewUrisOf(value));
+  const views = method === "tools/list" ? entries.flatMap(({ uris }) => uris.map(({ uri }) => uri)) : [];
   return {
     all: new Set(all),
     forApps: new Set(forApps.flatMap(nameOf)),

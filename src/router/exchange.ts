@@ -5,6 +5,7 @@ import type { CombinedUpstreamSettings } from "../policy/settings.js";
 import type { Headers } from "../protocol/mcp-headers.js";
 import { ERROR_CODES, errorResponse, isStateless, resultResponse, STATELESS_VERSION } from "../protocol/protocol.js";
 import { deliverOnceRecorded } from "../relay/answering.js";
+import { Computing } from "../relay/computing.js";
 import type { Conversation, Upstream } from "../relay/conversation.js";
 import type { Relay } from "../relay/relay.js";
 import type { Route } from "../relay/route.js";
@@ -42,8 +43,6 @@ export interface RouterServices {
   toHost(exchange: Exchange, member: string): OnMessage;
 }
 
-const decoder = new TextDecoder();
-
 /** One message of a host to a combined server, or its GET or DELETE, with all that is done to answer it. */
 export class Exchange implements Visit {
   /** Its conversations with members, which end when the host leaves. */
@@ -53,19 +52,18 @@ export class Exchange implements Visit {
   isAbandoned = false;
   hasAskedMembers = false;
   readonly #startedAt = performance.now();
-  #text: string | undefined;
 
   constructor(
     readonly services: RouterServices,
     readonly host: Conversation,
     readonly accessTo: AccessTo,
     readonly summary: Summary,
-    readonly frame?: Buffer,
+    /** Empty for a GET or a DELETE. */
+    readonly frame: Buffer = Buffer.alloc(0),
   ) {}
 
-  get text(): string {
-    this.#text ??= decoder.decode(this.frame);
-    return this.#text;
+  get computing(): Computing {
+    return new Computing(this.services.relay.inspector, this.host, this.hasAskedMembers);
   }
 
   get isStateless(): boolean {

@@ -17,7 +17,8 @@ const NEWEST_WITH_SESSIONS = "2025-11-25";
 export async function initialize(exchange: Exchange): Promise<object> {
   const { route } = exchange.host;
   const { sessions } = exchange.services;
-  const greeting = greetingIn(objectAt(JSON.parse(exchange.text), "params") ?? {});
+  const [params] = await exchange.computing.valuesIn(exchange.frame, ["params"]);
+  const greeting = greetingIn(objectAt(params) ?? {});
   const session: CombinedSession = { nonce: randomUUID(), greeting, joined: new Map(), joining: new Map() };
   if (!encodeSessionId(session))
     throw new ChannelFailure("http.bad_request", false, "The host's capabilities are too long.");

@@ -1,6 +1,5 @@
 import { cancellationOf } from "../protocol/protocol.js";
 import { ChannelFailure } from "../relay/channel.js";
-import { applyEdits } from "../wire/apply-edits.js";
 import type { JsonPath } from "../wire/json.js";
 import { capabilityFor } from "./capabilities.js";
 import { untagTasks } from "./destination.js";
@@ -38,11 +37,11 @@ async function forwardByTag(exchange: Exchange, tag: string | undefined, path: J
   const found = untaggedId(tag);
   if (!found || !exchange.member(found.member))
     throw new ChannelFailure("http.bad_request", false, "No member has sent a request with this id or token.");
-  const text = applyEdits(exchange.text, [
+  const frame = await exchange.computing.edit(exchange.frame, [
     { op: "write", path, text: found.value },
     ...untagTasks(exchange, found.member),
   ]);
-  await sendToJoined(exchange, [found.member], { frame: Buffer.from(text), method: exchange.summary.method });
+  await sendToJoined(exchange, [found.member], { frame, method: exchange.summary.method });
 }
 
 async function forwardCancellation(exchange: Exchange, id: string): Promise<void> {

@@ -1,16 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { ChannelFailure } from "../relay/channel.js";
-import { isObject, type JsonObject, stringAt } from "../wire/json.js";
+import type { Json, JsonObject } from "../wire/json.js";
 import type { Exchange } from "./exchange.js";
 import { needsSignIn, type Outgoing, type Reply } from "./member-line.js";
 
 // The router's own messages to a member, and what it makes of the replies.
-
-export interface Answer {
-  text: string;
-  result?: JsonObject | undefined;
-  error?: JsonObject | undefined;
-}
 
 /** From 2026-07-28 on it says which host asks, as the host's own request did. */
 export function ownRequest({ summary }: Exchange, method: string, params: JsonObject = {}): Outgoing {
@@ -33,15 +27,19 @@ export function failureOf({ answer, failure, status, signInUrl }: Reply): Channe
 }
 
 /** Throws the reply's failure. */
-export function answerIn(reply: Reply): Answer {
+export function answerIn(reply: Reply): Buffer {
   const failure = failureOf(reply);
   if (failure) throw failure;
-  const text = reply.answer?.frame.toString() ?? "{}";
-  const { result, error } = JSON.parse(text);
-  return { text, result: isObject(result) ? result : undefined, error: isObject(error) ? error : undefined };
+  return reply.answer?.frame as Buffer;
 }
 
-/** The finding's code, if the error is a refusal by the member's relay. */
-export function refusalCodeIn({ error }: Answer): string | undefined {
-  return stringAt(error, "data", "decision") && stringAt(error, "data", "code");
+/** `refusal` is the finding's code, if the error is a refusal by the member's relay. */
+export async function errorIn({ computing }: Exchange, answer: Buffer): Promise<{ code?: Json; refusal?: Json }> {
+  const [code, decision, refusal] = await computing.valuesIn(
+    answer,
+    ["error", "code"],
+    ["error", "data", "decision"],
+    ["error", "data", "code"],
+  );
+  return { code, refusal: decision && refusal };
 }

@@ -1,22 +1,17 @@
 import { ERROR_CODES } from "../protocol/protocol.js";
+import type { ListInResult } from "../protocol/row.js";
 import { rowOf } from "../protocol/table.js";
-import { isObject, itemsAt, type JsonObject, stringAt } from "../wire/json.js";
-import { itemTexts, textAt } from "../wire/json-text.js";
 import { capabilityFor } from "./capabilities.js";
-import type { Entry, Names } from "./directory.js";
+import type { Names } from "./directory.js";
+import { type Entry, type Listed, listing } from "./entries.js";
 import type { Exchange } from "./exchange.js";
 import type { Outgoing } from "./member-line.js";
-import { answerIn, ownRequest, refusalCodeIn } from "./own-requests.js";
+import { answerIn, errorIn, ownRequest } from "./own-requests.js";
 import { memberFailed, presenceOf, sendInSession } from "./presences.js";
 
 const MAX_PAGES = 200;
 
-export interface Page {
-  entries: Entry[];
-  nextCursor?: string | undefined;
-  /** Absent if the member has no such list. */
-  result?: JsonObject;
-}
+export type Page = Listed & { entries: Entry[] };
 
 /** One page of a member's list, under the member's policy. Rejects with the reason to leave the member out. */
 export async function pageOf(
@@ -35,18 +30,20 @@ export async function pageOf(
     limitMs: Math.max(1, deadline - performance.now()),
   });
   const answer = answerIn(reply);
-  const { result, error, text } = answer;
-  if (error?.code === ERROR_CODES.methodNotFound || refusalCodeIn(answer) === "method.denied") return { entries: [] };
-  const nextCursor = stringAt(result, "nextCursor");
-  // An empty cursor is a valid one. But some servers end a list with it, and answer it with an error or their first page.
-  if (cursor === "" && (error || nextCursor === "")) return { entries: [] };
-  const key = rowOf(method)?.list?.key ?? "";
-  if (!result || !Array.isArray(result[key])) throw memberFailed();
-  const texts = itemTexts(textAt(text, "result", key) ?? "[]");
-  const entries = itemsAt(result, key).flatMap((value, index) =>
-    isObject(value) ? { value, text: texts[index] ?? "" } : [],
+  const list = rowOf(method)?.list as ListInResult;
+  const { entries, nextCursor, ...hints } = await exchange.computing.run(
+    listing,
+    answer,
+    member,
+    list,
+    exchange.isStateless,
   );
-  return { entries, result, nextCursor: nextCursor === cursor ? undefined : nextCursor };
+  const error = entries ? {} : await errorIn(exchange, answer);
+  if (error.code === ERROR_CODES.methodNotFound || error.refusal === "method.denied") return { entries: [] };
+  // An empty cursor is a valid one. But some servers end a list with it, and answer it with an error or their first page.
+  if (cursor === "" && (error.code !== undefined || nextCursor === "")) return { entries: [] };
+  if (!entries) throw memberFailed();
+  return { entries, ...hints, nextCursor: nextCursor === cursor ? undefined : nextCursor };
 }
 
 export function namesOf(exchange: Exchange, member: string, method: string, maxAgeMs?: number): Names | Promise<Names> {

@@ -1,16 +1,19 @@
 import { resultResponse } from "../protocol/protocol.js";
 import { ChannelFailure } from "../relay/channel.js";
+import type { Json } from "../wire/json.js";
 import { itemsAt, type JsonObject, objectAt, stringAt } from "../wire/json.js";
 import { ROUTED_CAPABILITIES } from "./capabilities.js";
 import type { Exchange } from "./exchange.js";
 import { type Outgoing, type Reply, sendToMember, tooSlow } from "./member-line.js";
-import { answerIn, ownNotification, ownRequest, refusalCodeIn } from "./own-requests.js";
+import { answerIn, errorIn, ownNotification, ownRequest } from "./own-requests.js";
 import { audienceKey, type CombinedSession, type Presence } from "./visit.js";
 
 // Opens and renews what the router has agreed with each member: a session or, from 2026-07-28 on, a discovery.
 
 /** A handshake goes on after the host has stopped waiting for it, or a member that starts slowly would never join. */
 const HANDSHAKE_MS = 120_000;
+/** What the router reads of a member's handshake. */
+const GREETED_WITH = ["protocolVersion", "supportedVersions", "capabilities", "instructions"];
 
 /** A member's presence, with the result of its handshake. */
 export interface Greeted extends Presence {
@@ -133,20 +136,23 @@ async function handshake(exchange: Exchange, member: string, request: Outgoing):
   const statusesOfOtherEra = request.method === "initialize" ? [400] : [400, 404, 405];
   if (reply.isFromServer && statusesOfOtherEra.includes(reply.status ?? 200)) throw otherVersion();
   const answer = answerIn(reply);
-  if (!answer.result)
-    throw isOfOtherEra(request, answer.error, refusalCodeIn(answer)) ? otherVersion() : memberFailed();
-  const capabilities = objectAt(answer.result, "capabilities") ?? {};
+  const paths = GREETED_WITH.map((key) => ["result", key]);
+  const values = await exchange.computing.valuesIn(answer, ...paths);
+  if (values.every((value) => value === undefined))
+    throw isOfOtherEra(request, await errorIn(exchange, answer)) ? otherVersion() : memberFailed();
+  const result: JsonObject = Object.fromEntries(GREETED_WITH.map((key, index) => [key, values[index]]));
+  const capabilities = objectAt(result, "capabilities") ?? {};
   const declared = { ...capabilities, ...objectAt(capabilities, "extensions") };
   return {
-    result: answer.result,
+    result,
     session: reply.session,
     offers: ROUTED_CAPABILITIES.filter((name) => declared[name]),
   };
 }
 
 /** An older server answers `server/discover` with any error that it likes. */
-function isOfOtherEra({ method }: Outgoing, error: JsonObject | undefined, refusal: string | undefined): boolean {
-  return !refusal && (method === "server/discover" || [-32601, -32602, -32022].some((code) => code === error?.code));
+function isOfOtherEra({ method }: Outgoing, { code, refusal }: { code?: Json; refusal?: Json }): boolean {
+  return !refusal && (method === "server/discover" || [-32601, -32602, -32022].includes(code as number));
 }
 
 function withoutResult({ session, protocol, offers }: Greeted): Presence {

@@ -1,6 +1,5 @@
 import { META, subscriptionEnd } from "../protocol/protocol.js";
 import { ChannelFailure } from "../relay/channel.js";
-import { applyEdits } from "../wire/apply-edits.js";
 import { itemsAt, type JsonObject, objectAt } from "../wire/json.js";
 import { Signal } from "../wire/signal.js";
 import { Claims } from "./claims.js";
@@ -16,6 +15,7 @@ import type { CombinedSession, Presence } from "./visit.js";
 const ACKNOWLEDGED = "notifications/subscriptions/acknowledged";
 /** How often a stream asks the store whether a member has joined through another replica. */
 const LOOK_AGAIN_MS = 10_000;
+const FILTER = ["params", "notifications"];
 const LIST_FLAGS = ["toolsListChanged", "promptsListChanged", "resourcesListChanged"];
 
 /** Before 2026-07-28: the session's GET stream. */
@@ -59,7 +59,7 @@ export async function subscribe(exchange: Exchange): Promise<void> {
 
 async function keepSubscribed(exchange: Exchange): Promise<void> {
   const { id = "null" } = exchange.summary;
-  const asked = objectAt(JSON.parse(exchange.text), "params", "notifications") ?? {};
+  const asked = await filterIn(exchange, exchange.frame);
   const flags = Object.fromEntries(LIST_FLAGS.filter((flag) => asked[flag] === true).map((flag) => [flag, true]));
   const uris = await placeUris(exchange, asked);
   const tasks = itemsAt(asked, "taskIds").flatMap((each) => untagged(each) ?? []);
@@ -84,14 +84,12 @@ async function keepSubscribed(exchange: Exchange): Promise<void> {
       {
         id,
         method: "subscriptions/listen",
-        frame: Buffer.from(
-          applyEdits(exchange.text, [{ op: "set", path: ["params", "notifications"], value: filter }]),
-        ),
-        onMessage(frame, summary, line) {
+        frame: await exchange.computing.edit(exchange.frame, [{ op: "set", path: FILTER, value: filter }]),
+        async onMessage(frame, summary, line) {
           // Over stdio, a cancellation of the subscription is how a member ends it.
           if (summary.cancels === id) return undefined;
           if (summary.method !== ACKNOWLEDGED) return acknowledged.wait().then(() => pass(frame, summary, line));
-          const given = objectAt(JSON.parse(frame.toString()), "params", "notifications");
+          const given = await filterIn(exchange, frame).catch(() => ({}));
           const givenUris = new Set(itemsAt(given, "resourceSubscriptions"));
           const givenTasks = new Set(itemsAt(given, "taskIds"));
           for (const { name, written } of ownUris) if (givenUris.has(name)) granted.resourceSubscriptions.add(written);
@@ -119,6 +117,11 @@ async function keepSubscribed(exchange: Exchange): Promise<void> {
   acknowledged.set();
   await running;
   exchange.answerWith(subscriptionEnd(id));
+}
+
+async function filterIn({ computing }: Exchange, frame: Buffer): Promise<JsonObject> {
+  const [filter] = await computing.valuesIn(frame, FILTER);
+  return objectAt(filter) ?? {};
 }
 
 /** A URI that cannot be placed is left out of the acknowledgement. */

@@ -1,7 +1,6 @@
 import { refusing } from "../../findings/finding.js";
 import type { CallToConfirm } from "../../inspect/call-preview.js";
 import { isStateless } from "../../protocol/protocol.js";
-import { textAt } from "../../wire/json-text.js";
 import { scopeOf } from "../route.js";
 import type { Step, Stop, Transit } from "../transit.js";
 import { type Denial, question, RECORDED_AS } from "./question.js";
@@ -40,16 +39,23 @@ async function redeem(transit: Transit, ticket: Ticket): Promise<Step> {
   transit.edits.push(...restoreForServer(ticket));
 }
 
-function askByResult(transit: Transit, call: CallToConfirm, id: string): Stop {
-  const { services, conversation, verdict } = transit;
+async function askByResult(transit: Transit, call: CallToConfirm, id: string): Promise<Stop> {
+  const { services, conversation, verdict, computing } = transit;
   // A policy can start to ask for confirmation in the middle of the server's own round trips.
-  const text = transit.outgoing().toString();
-  const [serverState, serverResponses] = ["requestState", "inputResponses"].map((key) => {
-    const written = textAt(text, "params", key);
-    return written === undefined ? undefined : JSON.parse(written);
-  });
+  const bytes = await computing.edit(transit.outgoing(), transit.edits);
+  const [serverState, serverResponses] = await computing.valuesIn(
+    bytes,
+    ["params", "requestState"],
+    ["params", "inputResponses"],
+  );
   const scope = scopeOf(conversation.route);
-  const state = services.roundTrips.issue({ stage: "ask", scope, digest: call.digest, serverState, serverResponses });
+  const state = services.roundTrips.issue({
+    stage: "ask",
+    scope,
+    digest: call.digest,
+    serverState: serverState as string | undefined,
+    serverResponses,
+  });
   return { answer: inputRequired(id, question(call, verdict.confirmations), state) };
 }
 

@@ -7,18 +7,14 @@ import type { Policy, Target } from "../../policy/policy.js";
 import { speaksStreamableHttp } from "../../policy/settings.js";
 import {
   decodeHeaderValue,
-  encodeHeaderValue,
   type Headers,
   nameParameter,
   PARAM_PREFIX,
   PROTOCOL_HEADERS,
-  parameterHeaders,
 } from "../../protocol/mcp-headers.js";
 import { isStateless } from "../../protocol/protocol.js";
-import type { JsonObject } from "../../wire/json.js";
-import { objectAt, stringAt } from "../../wire/json.js";
-import { textAt } from "../../wire/json-text.js";
 import type { Step, Transit } from "../transit.js";
+import { mirroring } from "./mirroring.js";
 
 const KNOWN_VERSION = /^\d{4}-\d\d-\d\d$/;
 const COURTESY_HEADERS = new Set(["accept-language", "traceparent", "tracestate", "user-agent"]);
@@ -72,7 +68,7 @@ function validateAsServer(headers: Headers, request: Summary): FindingCode | und
  * From 2026-07-28 on, headers repeat parts of the body. They are derived for a host that sends none, and brought up to
  * date after an edit, so that no header still carries a value that was masked.
  */
-export function mirrorHeaders(transit: Transit): Step {
+export function mirrorHeaders(transit: Transit): Step | Promise<Step> {
   const { services, conversation, packet, summary, verdict } = transit;
   const { route } = conversation;
   const { policy, upstream } = route.target();
@@ -85,11 +81,11 @@ export function mirrorHeaders(transit: Transit): Step {
   if (!isNeeded) return undefined;
 
   const catalogue = services.catalogueFor(route, summary);
-  const mirror = (): undefined => {
-    const text = transit.outgoing().toString();
-    const mirrored = mirroredHeaders(summary, text, catalogue.known(requestOf(summary)).tool);
-    if (given) remirror(given, mirrored, text);
-    else packet.http = { headers: mirrored };
+  const mirror = async (): Promise<undefined> => {
+    const { method, protocol } = summary;
+    const { tool } = catalogue.known(requestOf(summary));
+    const headers = await transit.computing.run(mirroring, transit.outgoing(), { method, protocol }, tool, given);
+    packet.http = Object.assign(packet.http ?? {}, { headers });
   };
   const needsTool = summary.method === "tools/call" && (!given || hasUnreadParameter(given, true, policy));
   if (!needsTool || catalogue.isWhole("tools")) return mirror();
@@ -105,22 +101,6 @@ function contradictsBody(headers: Headers, { kind, method, routingName }: Summar
   );
 }
 
-/** The headers that a host sends with this message from 2026-07-28 on. */
-function mirroredHeaders({ method, protocol }: Summary, text: string, tool: JsonObject | undefined): Headers {
-  const valueAt = (key: string): JsonObject => ({ value: JSON.parse(textAt(text, "params", key) ?? "null") });
-  const parameter = nameParameter(method);
-  const name = parameter && stringAt(valueAt(parameter), "value");
-  const schema = objectAt(tool, "inputSchema");
-  return {
-    ...(protocol === undefined ? {} : { "mcp-protocol-version": encodeHeaderValue(protocol) }),
-    ...(method === undefined ? {} : { "mcp-method": encodeHeaderValue(method) }),
-    ...(name === undefined ? {} : { "mcp-name": encodeHeaderValue(name) }),
-    ...(schema && JSON.stringify(schema).includes("x-mcp-header")
-      ? parameterHeaders(schema, valueAt("arguments").value)
-      : {}),
-  };
-}
-
 /** Whether a header would carry to the server what the checks did not see in the body, or took out of it. */
 function hasUnreadParameter(headers: Headers, isEdited: boolean, policy: Policy): boolean {
   for (const name in headers) {
@@ -129,14 +109,4 @@ function hasUnreadParameter(headers: Headers, isEdited: boolean, policy: Policy)
     if (isEdited || (masksArguments(policy) && maskText(value, { policy }) !== value)) return true;
   }
   return false;
-}
-
-/** Gives each mirroring header the value that the body now has. A parameter that the body lacks is dropped. */
-function remirror(headers: Headers, mirrored: Headers, text: string): void {
-  for (const [name, value] of Object.entries(headers)) {
-    if (name !== "mcp-name" && !name.startsWith(PARAM_PREFIX)) continue;
-    const current = mirrored[name];
-    if (current !== undefined) headers[name] = current;
-    else if (!text.includes(JSON.stringify(decodeHeaderValue(value)).slice(1, -1))) delete headers[name];
-  }
 }

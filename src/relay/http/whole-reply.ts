@@ -1,6 +1,7 @@
-import { isBatch } from "../../inspect/read.js";
+import { INLINE_BYTES } from "../../inspect/computation.js";
+import { firstMark, isBatch } from "../../inspect/read.js";
 import { readEnvelope } from "../../wire/envelope.js";
-import { type Frame, isDiscarded } from "../../wire/frame.js";
+import { type Frame, frameBytes, isDiscarded } from "../../wire/frame.js";
 import { textAt } from "../../wire/json-text.js";
 import { parseMessage } from "../../wire/parse-message.js";
 import { deliverOnceRecorded, fail } from "../answering.js";
@@ -24,7 +25,9 @@ export function holdsMessage(
 ): boolean {
   if (http === undefined || isDiscarded(frame)) return true;
   if ((http.status ?? 200) < 400) return awaited.size > 0 || !isAcknowledgement(frame);
-  return (sentBatch && isBatch(frame)) || readEnvelope(frame).kind === "response";
+  if (sentBatch && isBatch(frame)) return true;
+  // Inspection finds out in its own time what a large one is.
+  return frame.length > INLINE_BYTES ? firstMark(frame) === 0x7b : readEnvelope(frame).kind === "response";
 }
 
 function isAcknowledgement(frame: Buffer): boolean {
@@ -77,7 +80,7 @@ export function deliverWholeReply(
       return deliver(isText ? errorBodyForHost(body, { status, headers }, owner.route, restored) : undefined);
     }
     // Where a status can no longer answer the host, each request gets the error under its own id.
-    const error = hasErrorWithoutId ? textAt(String(frame), "error") : undefined;
+    const error = hasErrorWithoutId && frameBytes(frame) <= INLINE_BYTES ? textAt(String(frame), "error") : undefined;
     if (error === undefined) {
       if (frame) deliver();
       const failure = new ChannelFailure("upstream.invalid", true, `The server answered HTTP ${status}.`, packet.http);

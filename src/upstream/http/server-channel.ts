@@ -1,5 +1,6 @@
 import { type Channel, ChannelFailure, type Packet } from "../../relay/channel.js";
 import { noteCredentials, type Route } from "../../relay/route.js";
+import { SMALL_BYTES } from "../../scheduler/byte-budget.js";
 import type { Share } from "../../scheduler/share.js";
 import { frameBytes, isDiscarded } from "../../wire/frame.js";
 import { endOfTurn } from "../../wire/turn.js";
@@ -76,7 +77,8 @@ export class HttpServerChannel implements Channel {
       for await (const event of events) {
         this.noteSecrets();
         const { data } = event;
-        const hasMessage = data !== undefined && (isDiscarded(data) || data.some((byte) => byte > 0x20));
+        const hasMessage =
+          data !== undefined && (isDiscarded(data) || data.length > SMALL_BYTES || data.some((byte) => byte > 0x20));
         yield { frame: hasMessage ? data : undefined, event };
       }
       return;
