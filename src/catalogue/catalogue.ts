@@ -1,13 +1,17 @@
 import { LRUCache } from "lru-cache";
 import type { Known, ListKind, RequestSummary } from "../checks/check.js";
+import { INLINE_BYTES } from "../inspect/computation.js";
 import type { Listing } from "../inspect/listing.js";
+import { RESOURCE_BYTES } from "../inspect/listing.js";
 import { rowOf } from "../protocol/table.js";
+import { parsedSizeOf } from "../wire/density.js";
 import type { JsonObject } from "../wire/json.js";
 import { ENTRY_OVERHEAD, List, type PageRequest } from "./list.js";
 import { shortKey } from "./short-key.js";
 import { SkillFolders } from "./skill-folders.js";
 
-const RESOURCE_BYTES = 2 * 1024 * 1024;
+/** Parsed definitions are kept up to this much, for one list of tools. */
+const PARSED_BYTES = 8 * 1024 * 1024;
 const ALL_BYTES = 64 * 1024 * 1024;
 const MAX_CATALOGUES = 4096;
 
@@ -50,8 +54,10 @@ export class Catalogue {
     const kind = rowOf(request?.method)?.names?.[0]?.kind;
     const isCall = kind === "tools";
     const definitions = isKept(kind) ? this.lists[kind].current.entries.get(request?.name ?? "") : undefined;
+    const isToolUnread = isCall && definitions?.some(({ length }) => length > INLINE_BYTES);
     return {
-      tool: isCall && definitions ? this.parsed(definitions) : undefined,
+      tool: isCall && definitions && !isToolUnread ? this.parsed(definitions) : undefined,
+      isToolUnread,
       definitions: definitions ?? [],
       // A host could make the server leave a tool out of a list, to hide its annotations from a rule. So only
       // Sallyport's own listing proves that a tool is absent.
@@ -111,8 +117,15 @@ export class Catalogue {
   }
 
   private parsed(definitions: readonly string[]): JsonObject {
-    const tool: JsonObject = this.parsedTools.get(definitions) ?? JSON.parse(definitions.at(-1) as string);
+    const known = this.parsedTools.get(definitions);
+    if (known) return known;
+    const text = definitions.at(-1) as string;
+    const tool: JsonObject = JSON.parse(text);
+    const { current } = this.lists.tools;
+    if (current.parsedBytes > PARSED_BYTES) return tool;
     this.parsedTools.set(definitions, tool);
+    current.parsedBytes += parsedSizeOf(text);
+    this.onResize();
     return tool;
   }
 

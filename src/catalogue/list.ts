@@ -20,6 +20,8 @@ class Version {
   entries = new Map<string, string[]>();
   readonly views = new Set<string>();
   bytes = 0;
+  /** What those of its definitions take that are kept parsed. */
+  parsedBytes = 0;
   nextCursor: string | undefined;
 
   /** `changes` is how many changes the server had announced at the first page. */
@@ -69,7 +71,12 @@ export class List {
   }
 
   get heldBytes(): number {
-    return this.current.bytes + (this.arriving.own?.bytes ?? 0) + (this.arriving.hosts?.bytes ?? 0);
+    return (
+      this.current.bytes +
+      this.current.parsedBytes +
+      (this.arriving.own?.bytes ?? 0) +
+      (this.arriving.hosts?.bytes ?? 0)
+    );
   }
 
   /** Whether a page has a definition that the last complete list does not. */

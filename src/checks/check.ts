@@ -32,6 +32,8 @@ export interface RequestSummary {
 export interface Known {
   /** The definition of the tool that is being called, or whose result this is. */
   tool: JsonObject | undefined;
+  /** That definition is too large for the event loop, so `tool` is absent. `inspect` parses it in a worker thread. */
+  isToolUnread?: boolean;
   /** The JSON text of every entry listed under the name of the tool or prompt that the request is for. */
   definitions: readonly string[];
   /** Whether what is known of tools, `views` included, comes from a whole, current list. */

@@ -2,6 +2,7 @@ import { viewUrisOf } from "../checks/apps/index.js";
 import type { ListKind } from "../checks/check.js";
 import { skillFolderOf, skillKindOf } from "../protocol/skills.js";
 import { DEFINITION_LISTS } from "../protocol/table.js";
+import { parsedSizeOf } from "../wire/density.js";
 import { isObject, itemsAt, type JsonObject, objectAt, stringAt } from "../wire/json.js";
 import { itemTexts, textAt } from "../wire/json-text.js";
 import type { Message } from "../wire/message.js";
@@ -19,6 +20,9 @@ export interface Listing extends Record<ListKind, Definition[] | undefined> {
   nextCursor: string | undefined;
 }
 
+/** The memory for the `_meta` of one server's resources. Past it, those that were listed first are forgotten. */
+export const RESOURCE_BYTES = 4 * 2 ** 20;
+
 const RESOURCE_LISTS = DEFINITION_LISTS.filter(({ kind, parts }) => kind === "resources" && !parts);
 const KEPT_LISTS = DEFINITION_LISTS.filter(({ kind }) => kind !== undefined);
 
@@ -29,8 +33,14 @@ export function listingIn(message: Message, result: JsonObject): Listing | undef
     const meta = objectAt(entry, "_meta");
     return uri === undefined
       ? []
-      : [{ uri: canonicalUri(uri), meta, bytes: uri.length + JSON.stringify(meta ?? 0).length }];
+      : [{ uri: canonicalUri(uri), meta, bytes: uri.length + (meta ? parsedSizeOf(JSON.stringify(meta)) : 0) }];
   });
+  // What would be forgotten at once is not worth copying from a worker thread to the event loop.
+  let room = RESOURCE_BYTES;
+  for (const resource of resources.toReversed()) {
+    if (resource.meta && resource.bytes > room) resource.meta = undefined;
+    else if (resource.meta) room -= resource.bytes;
+  }
   return {
     tools: definitionsIn(message, result, "tools"),
     prompts: definitionsIn(message, result, "prompts"),

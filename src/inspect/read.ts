@@ -65,6 +65,9 @@ function hasTooManyEntries({ value: { params, result } }: Message): boolean {
 export function read(parsed: Parsed, context: Context | undefined, worker?: Inspection["worker"]): Verdict | "worker" {
   const { message, summary } = parsed;
   if (!context) return { summary, findings: [], confirmations: [] };
+  let { known } = context;
+  if (known.isToolUnread && !worker) return "worker";
+  if (known.isToolUnread) known = { ...known, tool: JSON.parse(known.definitions.at(-1) as string) };
   // Spreading `context` here would double the cost of a small message. `satisfies` makes sure that no key is left out.
   const inspection = {
     message,
@@ -73,7 +76,7 @@ export function read(parsed: Parsed, context: Context | undefined, worker?: Insp
     request: context.request,
     policy: context.policy,
     caller: visibleCaller(context),
-    known: context.known,
+    known,
     publicUrl: context.publicUrl,
     credentials: context.credentials,
     withholdsRoots: context.withholdsRoots,

@@ -68,6 +68,10 @@ export class ChannelFailure extends Error {
     /** For the record: the code of a network or TLS error. */
     override readonly cause?: string,
   ) {
+    // It is no bug, so its stack is never shown, and taking one would cost more than all else that a lost stream does.
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit = 0;
     super(code);
+    Error.stackTraceLimit = stackTraceLimit;
   }
 }

@@ -14,17 +14,21 @@ import type { Services } from "./services.js";
 
 /** Takes all that arrives on a link to the hosts. When the link ends, so does every request that it left unanswered. */
 export async function readServer(services: Services, link: ServerLink): Promise<void> {
+  let broken: { error: unknown } | undefined;
   try {
     await readInOrder(link.channel, (packet, letNextGo) =>
       fromServer(services, link, packet, letNextGo).catch((error) => failLink(services, link, error)),
     );
-    // 2025-11-25: a server may close a stream that has an event id, for the host to resume it.
-    if (link.owner.isResumable && link.owner.host.kind === "http")
-      for (const request of [...link.awaited.values()]) services.requests.close(request, { outcome: "detached" });
-    if (link.awaited.size > 0) failLink(services, link, new ChannelFailure("upstream.closed", true));
   } catch (error) {
-    failLink(services, link, error);
+    broken = { error };
   }
+  // When a server goes down, all its streams end at once.
+  if (link.channel.kind === "http" && (link.awaited.size > 0 || link.owner.isListening)) await link.owner.share.turn();
+  // 2025-11-25: a server may close a stream that has an event id, for the host to resume it.
+  if (!broken && link.owner.isResumable && link.owner.host.kind === "http")
+    for (const request of [...link.awaited.values()]) services.requests.close(request, { outcome: "detached" });
+  if (broken) failLink(services, link, broken.error);
+  else if (link.awaited.size > 0) failLink(services, link, new ChannelFailure("upstream.closed", true));
   link.listener?.stop();
 }
 

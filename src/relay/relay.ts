@@ -142,7 +142,8 @@ export class Relay implements Services {
     conversation.hasLeft = true;
     const outcome = conversation.isResumable ? "detached" : "cancelled";
     for (const request of [...this.requests.of(conversation).values()]) this.requests.close(request, { outcome });
-    conversation.stop();
+    // Thousands of hosts can leave at once, and closing a connection takes a while.
+    void conversation.share.run(() => conversation.stop());
   }
 
   /** Answers each open request of a conversation with an error, and closes its channels to the server. */

@@ -16,6 +16,13 @@ const INDEXED_BYTES = 256;
 
 const mayStartIndex = (byte = 0): boolean => (byte >= 0x30 && byte <= 0x39) || byte === BACKSLASH;
 
+/** What a JSON text takes in memory once parsed. */
+export function parsedSizeOf(json: string): number {
+  const counter = new DensityCounter();
+  counter.push(Buffer.from(json));
+  return counter.parsedBytes;
+}
+
 /**
  * Works out from a message's bytes how much memory it takes once parsed. Size alone does not tell: a byte of text takes
  * two to four, and a byte of `[{},{},…]` thirty. It takes the bytes in pieces, and does not judge whether they are JSON.

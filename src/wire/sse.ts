@@ -10,6 +10,8 @@ const DATA_PREFIX = Buffer.from("data: ");
 const NEWLINE = Buffer.from("\n");
 /** Room for an event's id, name and line ends beside a message of the largest size. */
 const FRAMING_BYTES = 1024;
+/** An event's lines are joined in one go, on the event loop. One with more counts as too large. */
+const MAX_LINES = 250_000;
 const MAX_OTHER_LINES = 64;
 const MAX_OTHER_LINE_BYTES = 8192;
 
@@ -59,6 +61,7 @@ export class SseFramer {
   private afterCr = false;
   private isFirstEvent = true;
   private holdsOnlyComments = true;
+  private lines = 0;
 
   constructor(
     limits: FrameLimits,
@@ -82,6 +85,7 @@ export class SseFramer {
     eachLineBreak(chunk, lineStart, (end, next) => {
       const isBlank = this.atLineStart && end === lineStart;
       if (!isBlank) noteLineStart();
+      this.lines++;
       // A keep-alive comment is passed on at once. No blank line need follow it, and it is useless if it is delayed.
       if (isBlank || (this.holdsOnlyComments && next === chunk.length)) {
         this.collector.add(chunk.subarray(eventStart, next), FRAMING_BYTES);
@@ -96,6 +100,7 @@ export class SseFramer {
       this.atLineStart = false;
     }
     if (eventStart < chunk.length) this.collector.add(chunk.subarray(eventStart), FRAMING_BYTES);
+    if (this.lines > MAX_LINES && !this.collector.overflow) this.collector.discard("size");
     this.afterCr = chunk[chunk.length - 1] === CR;
   }
 
@@ -108,6 +113,7 @@ export class SseFramer {
     const frame = this.collector.take();
     const startsStream = this.isFirstEvent;
     this.isFirstEvent = false;
+    this.lines = 0;
     this.holdsOnlyComments = true;
     if (isDiscarded(frame)) this.onEvent({ data: frame, otherLines: [] });
     else this.onEvent(parseEvent(startsStream ? withoutBom(frame) : frame));

@@ -8,30 +8,32 @@ import {
   PARAM_PREFIX,
   parameterHeaders,
 } from "../../protocol/mcp-headers.js";
-import { type Json, type JsonObject, objectAt } from "../../wire/json.js";
+import { spend } from "../../scheduler/allowance.js";
+import { type Json, objectAt } from "../../wire/json.js";
 import { textAt } from "../../wire/json-text.js";
 
 type Request = Pick<Summary, "method" | "protocol">;
 
 /** The headers that go with a host's message from 2026-07-28 on. `given` are those that the host sent, if it sent any. */
 export const mirroring: Computation<
-  [request: Request, tool: JsonObject | undefined, given: Headers | undefined],
+  [request: Request, definition: string | undefined, given: Headers | undefined],
   Headers
 > = {
   file: "dist/relay/http/mirroring.js",
   name: "mirroring",
-  run(bytes, request, tool, given) {
+  run(bytes, request, definition, given) {
     const text = bytes.toString();
-    const mirrored = mirroredHeaders(request, text, tool);
+    const mirrored = mirroredHeaders(request, text, definition);
     return given ? remirrored(given, mirrored, text) : mirrored;
   },
 };
 
-function mirroredHeaders({ method, protocol }: Request, text: string, tool: JsonObject | undefined): Headers {
+function mirroredHeaders({ method, protocol }: Request, text: string, definition: string | undefined): Headers {
   const valueAt = (key: string): Json => JSON.parse(textAt(text, "params", key) ?? "null");
   const parameter = nameParameter(method);
   const name = parameter && valueAt(parameter);
-  const schema = objectAt(tool, "inputSchema");
+  spend((definition?.length ?? 0) / 10);
+  const schema = method === "tools/call" && definition ? objectAt(JSON.parse(definition), "inputSchema") : undefined;
   return {
     ...(protocol === undefined ? {} : { "mcp-protocol-version": encodeHeaderValue(protocol) }),
     ...(method === undefined ? {} : { "mcp-method": encodeHeaderValue(method) }),

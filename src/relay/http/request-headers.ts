@@ -83,7 +83,7 @@ export function mirrorHeaders(transit: Transit): Step | Promise<Step> {
   const catalogue = services.catalogueFor(route, summary);
   const mirror = async (): Promise<undefined> => {
     const { method, protocol } = summary;
-    const { tool } = catalogue.known(requestOf(summary));
+    const tool = catalogue.known(requestOf(summary)).definitions.at(-1);
     const headers = await transit.computing.run(mirroring, transit.outgoing(), { method, protocol }, tool, given);
     packet.http = Object.assign(packet.http ?? {}, { headers });
   };

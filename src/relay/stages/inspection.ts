@@ -55,8 +55,8 @@ async function inspectWithLists(transit: Transit): Promise<undefined> {
     // A result with thousands of masks is not worth masking again for a tool that turns out to have no output schema.
     const { needsOnly } = transit.verdict;
     const isPolicySame = transit.conversation.route.target().policy.id === transit.policyId;
-    if (needsOnly && isPolicySame && contextFor(transit, transit.summary)?.known.tool?.[needsOnly] === undefined)
-      return;
+    const known = needsOnly && isPolicySame ? contextFor(transit, transit.summary)?.known : undefined;
+    if (needsOnly && known && !known.isToolUnread && known.tool?.[needsOnly] === undefined) return;
     await inspect(transit);
   }
 }
