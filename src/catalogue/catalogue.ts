@@ -12,6 +12,7 @@ import { SkillFolders } from "./skill-folders.js";
 
 /** Parsed definitions are kept up to this much, for one list of tools. */
 const PARSED_BYTES = 8 * 1024 * 1024;
+const EMPTY_BYTES = 4096;
 const ALL_BYTES = 64 * 1024 * 1024;
 const MAX_CATALOGUES = 4096;
 
@@ -42,7 +43,7 @@ export class Catalogue {
 
   get bytes(): number {
     const { tools, prompts } = this.lists;
-    return 1024 + tools.heldBytes + prompts.heldBytes + this.skills.bytes + this.listingBytes;
+    return EMPTY_BYTES + tools.heldBytes + prompts.heldBytes + this.skills.bytes + this.listingBytes;
   }
 
   isWhole(kind: ListKind): boolean {

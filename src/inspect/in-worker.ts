@@ -114,7 +114,7 @@ async function runJob<Result>(
   task: Job<Result>["work"],
 ): Promise<Outcome<Result>> {
   const { parsedBytes } = await readInTurns(new DensityCounter(), bytes, share, isWanted);
-  const { largestHeap } = pool.limits;
+  const { largestHeap } = pool.memory;
   if (!isWanted()) return { failure: "unwanted" };
   if (CODE_BYTES + parsedBytes > largestHeap) return { failure: tooDense(parsedBytes, largestHeap) };
   const sanitises = layersOf(policy).some(({ settings }) => settings.apps.html === "static");

@@ -34,6 +34,8 @@ export interface InspectorOptions {
   cacheBytes?: number;
   /** Whether the process serves more than one organisation. */
   isShared?: () => boolean;
+  /** How many requests and streams are open. Their memory comes off that of the threads. */
+  openStreams?: () => number;
 }
 
 /** Inspects a message on the event loop, in its caller's turn, if that is cheap, and otherwise in a worker thread. */
@@ -43,9 +45,9 @@ export class Inspector {
   /** For a command that has the process to itself. */
   private readonly soleRequester: Requester = { share: unlimitedShare(), isWanted: () => true };
 
-  constructor(workerLimits: WorkerLimits, { cacheBytes, isShared }: InspectorOptions = {}) {
+  constructor(workerLimits: WorkerLimits, { cacheBytes, isShared, openStreams }: InspectorOptions = {}) {
     this.verdicts = new VerdictCache(cacheBytes);
-    this.workers = new WorkerPool(workerLimits, isShared);
+    this.workers = new WorkerPool(workerLimits, isShared, openStreams);
   }
 
   /** Never throws or rejects. `expectedId`, the oldest open request's id, is a hint for the cache of verdicts. */

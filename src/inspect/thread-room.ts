@@ -21,14 +21,14 @@ export class ThreadRoom {
 
   /** `isShared` says whether the process serves more than one organisation. */
   constructor(
-    private readonly memory: ThreadMemory,
+    private readonly memory: () => ThreadMemory,
     private readonly isShared: () => boolean,
   ) {}
 
   /** Heaps double in size, so that a thread can be used again for a job that is much like its last. */
   heapFor(wantedBytes: number): number {
     const heap = SMALLEST_HEAP * 2 ** Math.max(0, Math.ceil(Math.log2(wantedBytes / SMALLEST_HEAP)));
-    return Math.min(heap, this.memory.largestHeap);
+    return Math.min(heap, this.memory().largestHeap);
   }
 
   /**
@@ -36,7 +36,7 @@ export class ThreadRoom {
    * use only the reserve, or a stream of small jobs would keep a large one waiting for ever.
    */
   offer(): (account: Account, heapBytes: number) => Seat | undefined {
-    const { totalBytes, reservedBytes } = this.memory;
+    const { totalBytes, reservedBytes } = this.memory();
     const seats = [...this.seats];
     const taken = (isReserved: boolean): number =>
       seats.reduce((sum, seat) => sum + (seat.isReserved === isReserved ? seat.bytes : 0), 0);
@@ -49,7 +49,8 @@ export class ThreadRoom {
       const most = isNewcomer ? 2 * CORES : seats.some((seat) => seat.account === account) ? CORES : CORES + 1;
       if (seats.length >= most) return undefined;
       const bytes = footprintOf(heapBytes);
-      if (bytes <= free) return { account, bytes, isReserved: false };
+      // The memory may have shrunk since the job was sized, and it must not wait for ever.
+      if (bytes <= free || seats.length === 0) return { account, bytes, isReserved: false };
       free = 0;
       return isNewcomer && bytes <= freeReserve ? { account, bytes, isReserved: true } : undefined;
     };

@@ -12,7 +12,7 @@ export class ThreadStock {
   private lastStart: "none" | "worked" | "failed" = "none";
 
   constructor(
-    private readonly totalBytes: number,
+    private readonly totalBytes: () => number,
     private readonly smallestHeap: number,
   ) {}
 
@@ -108,7 +108,7 @@ export class ThreadStock {
   private hasMemoryFor(heapBytes: number): boolean {
     let bytes = footprintOf(heapBytes);
     for (const thread of this.threads) if (!thread.isSpent) bytes += footprintOf(thread.heapBytes);
-    return bytes <= this.totalBytes;
+    return bytes <= this.totalBytes();
   }
 
   private wake(thread: WorkerThread): WorkerThread {

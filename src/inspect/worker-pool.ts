@@ -1,7 +1,7 @@
 import { internalError, type JudgedFinding, refusing } from "../findings/finding.js";
 import type { Account } from "../scheduler/account.js";
 import { FairQueue } from "../scheduler/fair-queue.js";
-import type { ThreadMemory } from "../scheduler/memory-plan.js";
+import { besideStreams, type ThreadMemory } from "../scheduler/memory-plan.js";
 import { type Seat, ThreadRoom } from "./thread-room.js";
 import { ThreadStock } from "./thread-stock.js";
 import type { WorkerThread } from "./worker-thread.js";
@@ -53,20 +53,25 @@ export class WorkerPool {
 
   /** `isShared` says whether the process serves more than one organisation. */
   constructor(
-    readonly limits: WorkerLimits,
+    private readonly limits: WorkerLimits,
     private readonly isShared: () => boolean = () => false,
+    private readonly openStreams: () => number = () => 0,
   ) {
-    this.room = new ThreadRoom(limits, isShared);
-    this.threads = new ThreadStock(limits.totalBytes, this.room.heapFor(0));
+    this.room = new ThreadRoom(() => this.memory, isShared);
+    this.threads = new ThreadStock(() => this.memory.totalBytes, this.room.heapFor(0));
   }
 
   /** Never rejects. The time limit starts when the job gets its thread. */
   async run<Result>(job: Job<Result>): Promise<Outcome<Result>> {
-    const { largestHeap } = this.limits;
+    const { largestHeap } = this.memory;
     const heapBytes = this.room.heapFor(job.heapBytes);
     let outcome = await this.attempt(job, heapBytes);
     if (outcome === "out of memory" && heapBytes < largestHeap) outcome = await this.attempt(job, largestHeap);
     return outcome === "out of memory" ? { failure: refusing("limit.inspection") } : outcome;
+  }
+
+  get memory(): ThreadMemory {
+    return besideStreams(this.limits, this.openStreams());
   }
 
   get hasWaitingJobs(): boolean {

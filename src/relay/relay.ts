@@ -85,12 +85,16 @@ export class Relay implements Services {
     this.scheduler = new Scheduler(bufferBytes);
     this.catalogues = new Catalogues(cacheBytes);
     this.recordsIntent = recordsIntent ?? false;
-    this.inspector = new Inspector(workerLimits, { cacheBytes, isShared: () => this.scheduler.organisations.size > 1 });
+    this.traffic = new Traffic(streamLimits);
+    this.inspector = new Inspector(workerLimits, {
+      cacheBytes,
+      isShared: () => this.scheduler.organisations.size > 1,
+      openStreams: () => this.traffic.size,
+    });
     const { shadowTargets } = options;
     this.shadow = shadowTargets && new Shadow(shadowTargets, new ShadowInspector(this.inspector, workerLimits));
     this.requests = new RequestTable(recorder);
     this.idClaims = new IdClaims(state);
-    this.traffic = new Traffic(streamLimits);
     this.roundTrips = new RoundTrips(state);
     this.elicitations = new Elicitations(state);
     this.masks = new MaskMemory(state, { processBytes: cacheBytes });

@@ -11,6 +11,11 @@ const BUFFER_OVERHEAD = 1.5;
 const THREAD_BYTES = 24 * MIB;
 const THREAD_OVERHEAD = 1.2;
 
+/** An open request or stream, with both its connections and its part of the heap's slack. */
+const STREAM_BYTES = 45 * 1024;
+/** Threads are used again only for the same size of heap, so their memory changes in steps. */
+const STEP_BYTES = 16 * MIB;
+
 /** The heap of the threads that most work runs in. */
 export const SMALLEST_HEAP = 48 * MIB;
 
@@ -22,6 +27,8 @@ export interface ThreadMemory {
   totalBytes: number;
   /** The part of that which only an organisation with no running job can use. */
   reservedBytes: number;
+  /** `largestHeap` was set by hand. */
+  isGiven?: boolean;
 }
 
 export interface MemoryPlan {
@@ -57,10 +64,18 @@ export function planMemory(
   return { totalBytes, plannedBytes, bufferBytes, cacheBytes, threads };
 }
 
+/** What open streams leave of the threads' memory. That is never less than one small thread and the reserve. */
+export function besideStreams(threads: ThreadMemory, streams: number): ThreadMemory {
+  const taken = Math.floor((streams * STREAM_BYTES) / STEP_BYTES) * STEP_BYTES;
+  const bytes = Math.max(threads.totalBytes - taken, 2 * footprintOf(SMALLEST_HEAP));
+  return bytes >= threads.totalBytes ? threads : planThreads(bytes, threads.isGiven ? threads : {});
+}
+
 function planThreads(bytes: number, given: { largestHeap?: number | undefined }): ThreadMemory {
   const smallest = footprintOf(SMALLEST_HEAP);
   const reservedBytes = bytes < 2 * smallest ? 0 : Math.max(smallest, Math.floor(bytes / 5));
   const fitting = Math.floor((bytes - reservedBytes - THREAD_BYTES) / THREAD_OVERHEAD);
   const largestHeap = given.largestHeap ?? Math.max(SMALLEST_HEAP, fitting);
-  return { largestHeap, reservedBytes, totalBytes: Math.max(bytes, footprintOf(largestHeap) + reservedBytes) };
+  const totalBytes = Math.max(bytes, footprintOf(largestHeap) + reservedBytes);
+  return { largestHeap, reservedBytes, totalBytes, isGiven: given.largestHeap !== undefined };
 }

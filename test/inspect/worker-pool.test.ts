@@ -96,7 +96,7 @@ test("a job whose heap proves too small is run again with the largest", async ()
   const work = (thread) => heaps.push(thread.heapBytes) && thread.call("parse", new Uint8Array(bytes), 256);
   const outcome = await pool.run({ account, heapBytes: 0, expectedMs: 1, isWanted: () => true, work });
   expect(outcome).toMatchObject({ result: { summary: { id: "1" } } });
-  expect(heaps).toEqual([48 * MIB, pool.limits.largestHeap]);
+  expect(heaps).toEqual([48 * MIB, pool.memory.largestHeap]);
 });
 
 test("a check that is no longer wanted gives up, and its thread does the next job in full", async () => {

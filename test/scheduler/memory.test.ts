@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { afterEach, expect, test, vi } from "vitest";
 import { relaySettingsFrom } from "../../src/proxy/flags/relay-settings.js";
-import { footprintOf, planMemory } from "../../src/scheduler/memory-plan.js";
+import { besideStreams, footprintOf, planMemory } from "../../src/scheduler/memory-plan.js";
 import { DensityCounter } from "../../src/wire/density.js";
 
 const MIB = 2 ** 20;
@@ -46,4 +46,15 @@ test("what is counted of a message is about what V8 takes for it or more, howeve
     expect(whole.parsedBytes, item).toBeLessThan(6 * taken[index]);
     expect(cut.parsedBytes / whole.parsedBytes, item).toBeCloseTo(1, 2);
   }
+});
+
+test("open streams take their memory from the threads, down to one small thread and the reserve", () => {
+  const { threads } = planMemory(2048 * MIB);
+  expect(besideStreams(threads, 100)).toBe(threads);
+  const beside = besideStreams(threads, 10_000);
+  expect((threads.totalBytes - beside.totalBytes) / MIB).toBe(432);
+  expect(footprintOf(beside.largestHeap) + beside.reservedBytes).toBeLessThanOrEqual(beside.totalBytes);
+  expect(besideStreams(threads, 1e6)).toMatchObject({ largestHeap: 48 * MIB, reservedBytes: footprintOf(48 * MIB) });
+  const byHand = planMemory(2048 * MIB, { largestHeap: 500 * MIB }).threads;
+  expect(besideStreams(byHand, 1e6).largestHeap).toBe(500 * MIB);
 });
