@@ -18,7 +18,7 @@ export interface PageRequest {
 class Version {
   /** The JSON text of each definition, by name. A server can list a name more than once. */
   entries = new Map<string, string[]>();
-  readonly views = new Set<string>();
+  views = new Set<string>();
   bytes = 0;
   /** What those of its definitions take that are kept parsed. */
   parsedBytes = 0;
@@ -29,6 +29,14 @@ class Version {
     readonly changes: number,
     readonly isOwn: boolean,
   ) {}
+
+  add(page: readonly Definition[], views: readonly string[]): void {
+    for (const { name, text } of page) {
+      if (!this.entries.get(name)?.push(text)) this.entries.set(name, [text]);
+      this.bytes += text.length + ENTRY_OVERHEAD;
+    }
+    for (const view of views) this.views.add(view);
+  }
 }
 
 /** Complete lists by their sizes, for as long as some catalogue has them. */
@@ -42,6 +50,9 @@ function shared({ entries, bytes }: Version): Version["entries"] {
   complete.set(key, new WeakRef(entries));
   return entries;
 }
+
+/** What became of lists of one page. A page whose verdict was cached comes again as the same array. */
+const ofOnePage = new WeakMap<readonly Definition[], Pick<Version, "entries" | "views" | "bytes">>();
 
 function isSame(one: Version["entries"], other: Version["entries"]): boolean {
   const others = other.entries();
@@ -89,23 +100,24 @@ export class List {
 
   addPage(request: PageRequest, page: readonly Definition[], { views, nextCursor }: Listing): void {
     const { cursor, mayFilter, isOwn = false } = request;
-    if (this.isWhole && this.differsFrom(page)) this.completedAt = undefined;
+    const isOnePage = cursor === undefined && nextCursor === undefined;
+    const known = isOnePage ? ofOnePage.get(page) : undefined;
+    if (known?.entries !== this.current.entries && this.isWhole && this.differsFrom(page)) this.completedAt = undefined;
     if (mayFilter) return;
     const by = isOwn ? "own" : "hosts";
     if (cursor === undefined) this.arriving[by] = new Version(this.changes(), isOwn);
     const version = this.arriving[by];
     if (version === undefined || version.nextCursor !== cursor) return;
-    for (const { name, text } of page) {
-      if (!version.entries.get(name)?.push(text)) version.entries.set(name, [text]);
-      version.bytes += text.length + ENTRY_OVERHEAD;
-    }
-    for (const view of views) version.views.add(view);
+    if (known) Object.assign(version, known);
+    else version.add(page, views);
     version.nextCursor = nextCursor;
     if (nextCursor === undefined || version.bytes > MAX_BYTES) this.arriving[by] = undefined;
     if (nextCursor !== undefined || version.bytes > MAX_BYTES) return;
     // A host's slow listing, begun before a change, must not replace a list that was fetched after it.
     if (version.changes !== this.changes() && this.isWhole) return;
-    version.entries = shared(version);
+    if (!known) version.entries = shared(version);
+    if (isOnePage && !known)
+      ofOnePage.set(page, { entries: version.entries, views: version.views, bytes: version.bytes });
     this.current = version;
     this.completedAt = performance.now();
   }

@@ -31,6 +31,8 @@ export class ServerActivity {
   readonly tools = new BoundedMap<SeenTool>(MAX_TOOLS);
   /** For each app, its last sighting of each kind, the newest first. */
   readonly apps = new BoundedMap<SeenApp[]>(MAX_APPS);
+  /** The list that `tools` shows, unless a page has been added to it since. */
+  #wholeList: WeakRef<Inventory["tools"]> | undefined;
 
   note(decision: Decision, line: AuditLine): void {
     const { inventory } = decision;
@@ -38,8 +40,11 @@ export class ServerActivity {
     this.health.note(decision, line);
     this.pins.note(decision, line);
     const seen = { time: line.time, policy: line.policy };
-    if (inventory && line.method === "tools/list" && decision.isWholeList) this.tools.clear();
-    if (inventory) this.#take(inventory, seen, peerTextFor(decision.policy, decision.credentials));
+    if (inventory) {
+      const peer = peerTextFor(decision.policy, decision.credentials);
+      this.#takeTools(inventory.tools, line.method === "tools/list" && decision.isWholeList === true, seen, peer);
+      this.#takeApps(inventory.apps, seen, peer);
+    }
     // A read that is refused before it is sent has no answer, and so no inventory.
     if (line.outcome === "refused" && !line.sent && line.method === "resources/read" && isUiUri(line.name ?? "")) {
       const heldBy = decision.findings.find(({ stop }) => stop === "refuse")?.code;
@@ -47,11 +52,21 @@ export class ServerActivity {
     }
   }
 
-  #take({ tools, apps }: Inventory, seen: Seen, peer: PeerText): void {
+  #takeTools(tools: Inventory["tools"], isWhole: boolean, seen: Seen, peer: PeerText): void {
+    // Every host that connects is given the same list, whose verdict is cached.
+    if (isWhole && tools === this.#wholeList?.deref()) {
+      for (const tool of this.tools.values()) Object.assign(tool, seen);
+      return;
+    }
+    if (isWhole) this.tools.clear();
+    if (isWhole || tools.length > 0) this.#wholeList = isWhole ? new WeakRef(tools) : undefined;
     for (const tool of tools.slice(0, MAX_TOOLS)) {
       const name = listedName(tool.name, peer);
       this.tools.set(name, { ...tool, name, ...seen });
     }
+  }
+
+  #takeApps(apps: Inventory["apps"], seen: Seen, peer: PeerText): void {
     for (const { uri, grants, ...app } of apps.slice(0, MAX_APPS)) {
       const recorded = grants && { declared: masked(grants.declared, peer), granted: masked(grants.granted, peer) };
       this.#noteApp({ ...app, uri: peer.uri(uri), grants: recorded, ...seen });

@@ -54,7 +54,7 @@ export function findRestriction(patterns: readonly string[], name: string): numb
  * equals "k", as they do in Go and Java.
  */
 export function foldCase(text: string): string {
-  return text.toUpperCase().toLowerCase().replaceAll("ς", "σ");
+  return /^[\0-\x7f]*$/.test(text) ? text.toLowerCase() : text.toUpperCase().toLowerCase().replaceAll("ς", "σ");
 }
 
 export function nameDenial(lists: AccessLists, name: string): Denial | undefined {

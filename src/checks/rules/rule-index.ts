@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { Finding } from "../../findings/finding.js";
 import { findRestriction, foldCase } from "../../policy/access.js";
 import { PatternIndex } from "../../policy/patterns.js";
@@ -35,6 +36,11 @@ export class RuleIndex {
   private readonly patterns: PatternIndex;
   /** The rule that each pattern is of. */
   private readonly owners: Rule[] = [];
+  /** Hosts call the same few tools again and again. */
+  private readonly recent = new LRUCache<string, readonly Rule[]>({
+    maxSize: 16 * 1024,
+    sizeCalculation: (rules, name) => 64 + name.length + 8 * rules.length,
+  });
 
   /** `mayNarrow` says whether a rule can be passed over when its condition is false for the name, whatever else holds. */
   constructor(rules: readonly Rule[], mayNarrow: (condition: Condition) => boolean = () => true) {
@@ -49,7 +55,15 @@ export class RuleIndex {
   }
 
   /** In the policy's order. */
-  covering(name: string): Rule[] {
+  covering(name: string): readonly Rule[] {
+    const known = this.recent.get(name);
+    if (known) return known;
+    const rules = this.lookUp(name);
+    this.recent.set(name, rules);
+    return rules;
+  }
+
+  private lookUp(name: string): Rule[] {
     const spellings = new Set([foldCase(name), foldCase(name.trim())]);
     const found = [...spellings].flatMap((spelling) => this.patterns.matching(spelling));
     return [...new Set(found.map((position) => this.owners[position] as Rule))]

@@ -22,7 +22,7 @@ import type { MaskEdit } from "./restore/tags.js";
 import { NO_SEARCH, rulesOf, withFinder } from "./rules.js";
 import { type Search, UPSTREAM_CREDENTIAL } from "./scan-text.js";
 import type { Scope, Sighting } from "./spot.js";
-import { type WalkOptions, walkMessage } from "./walk.js";
+import { type RootVisitor, type WalkOptions, walkMessage } from "./walk.js";
 
 export function checkSecrets(inspection: Inspection): Finding[] {
   try {
@@ -63,14 +63,15 @@ function findSecrets(inspection: Inspection): Finding[] {
       : undefined;
   if (!fields && !options.search.builtIn && options.search.finders.length === 0) return [];
 
-  const walk = (how: WalkOptions): Sighting[] => withoutRestored(walkMessage(message, scope, how), inspection);
-  let sightings = walk(fields ? { ...options, onData: fields.onData, onBody: fields.onBody } : options);
-  if (sightings.length === 0 && !fields) return [];
+  const walk = (how: WalkOptions, roots?: RootVisitor): Sighting[] =>
+    withoutRestored(walkMessage(message, scope, how, roots), inspection);
+  let sightings = walk(options, fields);
+  const findings = fields ? fields.findings.concat(from === "server" ? fields.missing() : []) : [];
+  if (sightings.length === 0 && !fields?.hasMatch) return findings;
   const again = searchForCopies(options, withoutExcepted(sightings, exceptions), fields);
   if (again) sightings = walk(again);
   if (from === "server") sightings = withoutLinkTokens(sightings, message);
 
-  const findings = fields ? fields.findings.concat(from === "server" ? fields.missing() : []) : [];
   if (sightings.length > 0 || fields?.hasMatch) findings.push(...privateResults(inspection));
   const settings = new Map<string, JsonPath | undefined>();
   const settingFor = (detector: string): JsonPath | undefined =>

@@ -50,7 +50,7 @@ export class FieldSearch {
     private readonly inspection: Inspection,
   ) {}
 
-  readonly onData = (value: Json, path: JsonPath, scope: Scope): void => {
+  onData(value: Json, path: JsonPath, scope: Scope): void {
     const before = this.matches;
     for (const field of this.fields) this.inValue(value, [...path], field, this.startOf(field, scope), {});
     if (this.matches > before) this.matchedRoots.add(toPointer(path));
@@ -59,13 +59,13 @@ export class FieldSearch {
       if (!path.every((step, depth) => hidden[depth] === step) || this.action !== "redact") continue;
       this.findings.push({ code: "secret.field_removed", path: hidden, edits: [{ op: "unshadow", path: hidden }] });
     }
-  };
+  }
 
-  readonly onBody = (body: Spot): void => {
+  onBody(body: Spot): void {
     const before = this.matches;
     for (const field of this.fields) this.inText(body, field, this.startOf(field, body));
     if (this.matches > before && isJson(body.text)) this.matchedRoots.add(toPointer(body.path));
-  };
+  }
 
   get hasMatch(): boolean {
     return this.matches > 0;
@@ -73,6 +73,7 @@ export class FieldSearch {
 
   /** A refusal for each required rule that matched nothing in a tool's result. A failed call has no data to match. */
   missing(): Finding[] {
+    if (!this.fields.some(({ required }) => required)) return [];
     const result = resultsIn(this.inspection.message).find(
       ({ value }) => value.structuredContent !== undefined || (value.content !== undefined && value.isError !== true),
     );

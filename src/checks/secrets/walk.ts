@@ -25,13 +25,16 @@ export interface WalkOptions {
   ofEarlierLayers?: readonly Search[];
   /** Gives another search for what lies below the root of some data. */
   searchBelow?: ((root: JsonPath) => Search | undefined) | undefined;
-  /** Told of each root that `paths` count from. */
-  onData?: ((value: Json, path: JsonPath, scope: Scope) => void) | undefined;
-  onBody?: ((body: Spot) => void) | undefined;
   /** The path of the file that the request asked for, which may name the secret that is its content. */
   file?: string | undefined;
   /** For two walks of one message to share. */
   namedValues?: NamedValues;
+}
+
+/** Is told of each root that `paths` count from. */
+export interface RootVisitor {
+  onData(value: Json, path: JsonPath, scope: Scope): void;
+  onBody(body: Spot): void;
 }
 
 interface KeyFacts {
@@ -49,8 +52,8 @@ const numberEdits = (splices: readonly Splice[], path: JsonPath): Edit[] =>
 const shadowEdits = (_splices: readonly Splice[], path: JsonPath): Edit[] => [{ op: "unshadow", path }];
 
 /** Every piece of a message in which something is found. */
-export function walkMessage(message: Message, scope: Scope, options: WalkOptions): Sighting[] {
-  const walk = new Walk(scope, options, new ShortStrings(message.value, options.search));
+export function walkMessage(message: Message, scope: Scope, options: WalkOptions, roots?: RootVisitor): Sighting[] {
+  const walk = new Walk(scope, options, new ShortStrings(message.value, options.search), roots);
   walk.object(message.value, MESSAGE, undefined);
   for (const shadowed of message.shadowed) walk.shadowed(shadowed, message.value);
   return walk.sightings;
@@ -71,6 +74,7 @@ class Walk {
     private scope: Scope,
     private readonly options: WalkOptions,
     private readonly shortStrings: ShortStrings,
+    private readonly roots: RootVisitor | undefined,
   ) {
     this.search = options.search;
     this.namedValues = options.namedValues ?? new NamedValues();
@@ -201,11 +205,12 @@ class Walk {
   }
 
   private body(text: string, editsFor: Spot["editsFor"], holder: JsonObject, isBody: boolean): void {
-    if (isBody) this.options.onBody?.({ ...this.scope, path: [...this.path], text, editsFor });
+    const { tool, uri, rootDepth } = this.scope;
+    if (isBody) this.roots?.onBody({ tool, uri, rootDepth, path: [...this.path], text, editsFor });
     const { builtIn } = this.search;
     const isPage = builtIn !== undefined && holder.type !== "text" && formatOf(holder) === "html";
     const hits = scanText(text, isPage ? { ...this.search, builtIn: { ...builtIn, isPage } } : this.search);
-    const file = isBody ? (this.scope.uri ?? this.options.file) : undefined;
+    const file = isBody ? (uri ?? this.options.file) : undefined;
     const whole = builtIn && file !== undefined ? hitsInFile(file, text, builtIn.names) : [];
     if (hits.length + whole.length > 0) this.note(text, inOrder([...hits, ...whole]), editsFor, isPage);
   }
@@ -243,7 +248,7 @@ class Walk {
     else this.scope = { tool: scope.tool, uri: scope.uri, rootDepth: path.length };
     const other = options.searchBelow?.(path);
     if (other) [this.search, this.keys] = [other, undefined];
-    if (role === "data") options.onData?.(value, [...path], this.scope);
+    if (role === "data") this.roots?.onData(value, [...path], this.scope);
     // A tool that reads a file may give its content in structuredContent too.
     const file = role === "data" && path[0] === "result" ? options.file : undefined;
     if (role !== "body" || typeof value !== "string") this.value(value, this.records?.ofFile(file), undefined);

@@ -76,8 +76,9 @@ export class HttpChannel implements Channel {
   }
 
   private respond(status: number, given: Headers, body: Buffer | undefined): Promise<void> | undefined {
-    const { "content-type": type = "application/json", ...headers } = given;
-    if (body) headers["content-type"] = this.holdsLooseAnswer ? "application/json" : type;
+    const headers: Headers = {};
+    for (const name in given) if (name !== "content-type") headers[name] = given[name] as string;
+    if (body) headers["content-type"] = (!this.holdsLooseAnswer && given["content-type"]) || "application/json";
     if (status !== 204) headers["content-length"] = String(body?.length ?? 0);
     this.response.writeHead(status, headers);
     return this.writer.end(body);

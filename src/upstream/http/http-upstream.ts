@@ -44,12 +44,8 @@ export class HttpUpstream implements Upstream {
     const cookies = new RequestCookies(this.jars, route, action === "end-session", this.headers.host);
     const limits = this.limitsFor(route);
     const dial = (authorization: string | undefined): HttpCall => {
-      const headers: Headers = {
-        ...((host.kind !== "http" || route.combined) && clientHeaders(route)),
-        ...http?.headers,
-        ...route.passedHeaders?.checked,
-        ...this.headers,
-      };
+      const own = host.kind !== "http" || route.combined ? clientHeaders(route) : {};
+      const headers: Headers = Object.assign(own, http?.headers, route.passedHeaders?.checked, this.headers);
       // Over HTTP+SSE, the session's id is Sallyport's own, and there is no resuming.
       if (this.settings.transport === "sse")
         for (const name of ["mcp-session-id", "last-event-id"]) delete headers[name];
