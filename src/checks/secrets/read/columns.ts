@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject } from "../../../wire/json.js";
 
-const COLUMN_KEYS = new Set(
+export const COLUMN_KEYS = new Set(
   "columns Columns fields headers header cols column_names columnNames columnMetadata columnHeaders rowType meta keys description".split(
     " ",
   ),

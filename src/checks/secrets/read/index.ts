@@ -1,8 +1,9 @@
 import type { Names } from "../decide/names.js";
 import { privateKeyReader } from "../find/private-keys.js";
+import { columnListReader } from "./column-lists.js";
 import { commandReader } from "./command.js";
 import { keyValueReader } from "./key-value.js";
-import { columnsReader, MARKER_READERS } from "./markers.js";
+import { MARKER_READERS } from "./markers.js";
 import { phraseReaders } from "./phrase.js";
 import type { Reader } from "./reader.js";
 import { STATEMENT_PHRASES } from "./statements.js";
@@ -14,7 +15,7 @@ export function readersFor(names: Names): Reader[] {
     keyValueReader(names),
     commandReader,
     privateKeyReader,
-    columnsReader,
+    columnListReader,
     ...MARKER_READERS,
     ...phraseReaders([...URL_PHRASES, ...STATEMENT_PHRASES]),
   ];

@@ -1,4 +1,4 @@
-import { isAt, matchAt } from "../hit.js";
+import { isAt } from "../hit.js";
 import { type Notation, readDocuments } from "./documents.js";
 import { readRecordNear } from "./nearby-documents.js";
 import type { Reader } from "./reader.js";
@@ -48,19 +48,3 @@ export const MARKER_READERS: readonly Reader[] = MARKERS.map(([cues, pattern, on
     return cue.start;
   },
 }));
-
-const COLUMNS = /\w{1,16}["']?\s{0,8}[:=]\s{0,8}[[(]([^\]]{1,16384})/y;
-
-/** A list of columns, whose rows may be far from it. */
-export const columnsReader: Reader = {
-  cues: ["column", "fields", "header", "cols", 'meta"', "rowtype", 'keys"'],
-  read(scan, cue) {
-    const columns = matchAt(COLUMNS, scan.text, cue.start)?.[1] ?? "";
-    const headings = columns.match(/(?<=["'])[^"',:]{1,96}(?=["'])|(?<=^|, ?)\w{1,96}(?=,|$)/g) ?? [];
-    if (scan.isPage || !headings.some((heading) => /value$/i.test(heading) || scan.names.of(heading)))
-      return cue.start + columns.length;
-    readDocuments(scan, "brackets");
-    if (!/["']/.test(columns)) readDocuments(scan, "outline");
-    return scan.text.length;
-  },
-};

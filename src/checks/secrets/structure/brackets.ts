@@ -48,8 +48,8 @@ export function bracketAround(text: string, from: number, at: number): Node | un
   return undefined;
 }
 
-/** Past `until`, it only finishes the member that it is in. */
-function readDocument(text: string, start: number, until = text.length): Node {
+/** The bracket that opens at `start`. Past `until`, it only finishes the member that it is in. */
+export function readDocument(text: string, start: number, until = text.length): Node {
   const root = containerNode(start);
   const stack: Open[] = [{ node: root, key: undefined }];
   const close = (end: number): void => {

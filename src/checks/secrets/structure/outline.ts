@@ -14,8 +14,8 @@ const KEY =
   /(?:"([^"\r\n]{1,96})"|'([^'\r\n]{1,96})'|\*\*([^*:\r\n]{1,96})\*\*|(?:\*\*(?=[^*:\r\n]{1,96}:\*\*))?([^\s"'#{[:][^\r\n:"]{0,95}?)) {0,40}:(?:\*\*)?(?:[ \t]+|(?=[\r\n]|$))/y;
 const TAGS = /(?:(?:!!?[\w-]{1,16}|&[\w-]{1,40})(?: +|(?=[\r\n]|$))){0,2}/y;
 const BLOCK = /^[|>][+-]?\d?$/;
-/** What follows a member of JSON: a comma or, after the last one, a closing bracket on the next line. */
-const IN_BRACKETS = /,|[ \t\r]{0,80}\n\s{0,200}(?:\d{1,6}[\t→]\s{0,200})?\}/y;
+/** What follows the last member of an indented JSON object. */
+const CLOSING_BRACE = /[ \t\r]{0,80}\n\s{0,200}(?:\d{1,6}[\t→]\s{0,200})?\}/y;
 const DOCUMENT_BREAK = /---|\.\.\.\s|```|\*{5}/y;
 
 interface Open {
@@ -62,8 +62,10 @@ class Outline {
     const at = valueStart + (matchAt(TAGS, this.text, valueStart)?.[0].length ?? 0);
     const value = this.valueAt(at, end, "plain");
     // A line of JSON or of a program is read by its brackets.
-    if (value?.form === "plain" && (this.text[keyStart] === '"' || /[,;]$/.test(String(value.value)))) return;
-    if (value?.form === "quoted" && isAt(IN_BRACKETS, this.text, value.whole.end)) return;
+    const hasJsonKey = this.text[keyStart] === '"';
+    if (value?.form === "plain" && (hasJsonKey || /[,;]$/.test(String(value.value)))) return;
+    if (value?.form === "quoted" && this.text[value.whole.end] === ",") return;
+    if (value?.form === "quoted" && hasJsonKey && isAt(CLOSING_BRACE, this.text, value.whole.end)) return;
     const isBlock = value?.form === "plain" && BLOCK.test(String(value.value));
     if (value === undefined || isBlock) {
       this.open(keyStart, column, key, isBlock);
@@ -154,6 +156,20 @@ export function outlineAround(text: string, at: number): (Range & { documents: N
   }
   let end = lineAt(text, at).next;
   while (end < text.length && columnOf(text, end) > outer) end = lineAt(text, end).next;
+  return { start, end, documents: outlinesIn(text, start, Math.min(end, text.length)) };
+}
+
+/** The list below the key at `at`. Its dashes may stand in the column of the key. */
+export function outlineListAfter(text: string, at: number): Range & { documents: Node[] } {
+  const start = lineAt(text, at).next;
+  let dashColumn = Number.POSITIVE_INFINITY;
+  let end = start;
+  for (; end < text.length; end = lineAt(text, end).next) {
+    const column = columnOf(text, end);
+    if (column === Number.POSITIVE_INFINITY || column > dashColumn) continue;
+    if (!isAt(DASH, text, afterLineNumber(text, end) + column)) break;
+    dashColumn = column;
+  }
   return { start, end, documents: outlinesIn(text, start, Math.min(end, text.length)) };
 }
 

@@ -96,6 +96,29 @@ mask:
         manifest: { schema: { columns: [{ name: login }, { name: password }] } },
         result: { data_array: [[ann, "{P}"]] },
       }
+  - kind: a Python cursor's description, after a long query
+    json:
+      query: &query >-
+        select id, login, password from accounts join members using (id) join teams using (team_id) where accounts.active
+        and members.joined_at > now() - interval '90 days' and teams.region in ('north', 'south', 'east', 'west') and
+        teams.archived_at is null order by accounts.created_at desc, accounts.id limit 100
+      description: [[id, 23, null], [password, 25, null]]
+      rows: [[1, "{P}"]]
+  - kind: Trino's result, whose columns hold lists
+    json:
+      query: *query
+      columns: [{ name: id, typeSignature: { arguments: [] } }, { name: password, typeSignature: { arguments: [] } }]
+      data: [[1, "{P}"]]
+  - kind: a printed dict of keys and rows
+    text: "{'keys': ['login', 'password'],\n 'rows': [['ann', '{P}']]}"
+  - kind: columns as a list of YAML
+    text: "columns:\n  - name: login\n    default: null\n  - name: password\n    default: null\nrows:\n  - [ann, {P}]\n"
+    keep: ann
+  - kind: the same with dashes below the key
+    text: "result:\n  columns:\n  - login\n  - password\n  rows:\n  - [ann, {P}]\n"
+    keep: ann
+  - kind: a pair in protobuf's text format whose opening brace is cut off
+    text: "  name: \"DB_PASSWORD\"\n  value: \"{P}\"\n}\n"
   - kind: the RDS Data API's records
     json:
       {
