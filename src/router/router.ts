@@ -13,6 +13,7 @@ import type { Relay, Running } from "../relay/relay.js";
 import type { Route } from "../relay/route.js";
 import { openRequest } from "../relay/stages/opening.js";
 import { upTo } from "../runtime/cache-size.js";
+import { withoutBom } from "../wire/bom.js";
 import { type Frame, isDiscarded } from "../wire/frame.js";
 import { Absences } from "./absences.js";
 import { forwardRequest } from "./calls.js";
@@ -55,7 +56,7 @@ export class Router implements RouterServices {
   /** Takes one packet of a host, and sends `host` all that comes of it. */
   start(host: Channel, route: Route, packet: Packet, accessTo: AccessTo): Running {
     return this.relay.attend(host, route, async (conversation) => {
-      const { frame } = packet;
+      const frame = Buffer.isBuffer(packet.frame) ? withoutBom(packet.frame) : packet.frame;
       const isSplit = frame !== undefined && !isDiscarded(frame) && isBatch(frame);
       const frames = isSplit ? await this.relay.inspector.split(frame, route.target(), conversation.share) : [frame];
       if (typeof frames === "string")

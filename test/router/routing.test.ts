@@ -210,3 +210,9 @@ test("what names no member is refused and recorded, and so is what cannot be rea
   const batch = await post(proxy.url, [call(7, "crm__echo"), request(8, "ping")], host.headers);
   expect(batch.messages.map(({ id }) => id).sort()).toEqual([7, 8]);
 });
+
+test("a call that begins with a byte order mark reaches its member", async () => {
+  const { url } = await startCombined({ crm: await startMember("crm") });
+  const { headers } = await openSession(url);
+  expect(textOf(await post(url, `\ufeff${JSON.stringify(call(1, "crm__echo"))}`, headers))).toBe("crm ran echo");
+});
