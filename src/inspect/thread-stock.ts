@@ -17,12 +17,12 @@ export class ThreadStock {
   ) {}
 
   /**
-   * A heavy job leaves the thread that light ones have warmed up, since the next of those would otherwise wait for
-   * another to start. Throws if the system has no thread to give.
+   * With `keepsSpare`, a heavy job leaves the thread that light ones have warmed up, since the next of those would
+   * otherwise wait for another to start. Throws if the system has no thread to give.
    */
-  take(heapBytes: number, isHeavy: boolean): WorkerThread {
+  take(heapBytes: number, isHeavy: boolean, keepsSpare: boolean): WorkerThread {
     const idle = this.idleWith(heapBytes);
-    const kept = isHeavy ? this.spare : undefined;
+    const kept = isHeavy && keepsSpare ? this.spare : undefined;
     const others = idle.filter((thread) => thread !== kept);
     const found = others.findLast(({ hasHadHeavyJob }) => hasHadHeavyJob === isHeavy) ?? others.at(-1);
     const thread = found ?? this.startInPlaceOfIdle(heapBytes, isHeavy);

@@ -114,7 +114,9 @@ export class WorkerPool {
         timer = setTimeout(stop, this.limits.timeoutMs, refusing("limit.inspection"));
         try {
           if (!job.isWanted()) return settle({ failure: "unwanted" });
-          thread = this.threads.take(heapBytes, !job.isLight && this.isShared());
+          // A job that has the process to itself need not give way.
+          const isHeavy = !job.isLight && (this.isShared() || this.openStreams() > 1);
+          thread = this.threads.take(heapBytes, isHeavy, this.isShared());
           settle({ result: await job.work(thread) });
         } catch (error) {
           void thread?.end();

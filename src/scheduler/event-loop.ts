@@ -3,10 +3,11 @@ import { FairQueue } from "./fair-queue.js";
 
 /**
  * `sliceMs` is how long work may go on before sockets are read again. `jobMs` is how long one inspection may hold the
- * loop before it is moved to a worker thread. A caller who is alone delays no one, and long slices cost less.
+ * loop before it is moved to a worker thread. A caller who is alone delays only their own calls, and long
+ * slices cost less.
  */
 const SHARED = { sliceMs: 1, jobMs: 8 };
-const ALONE = { sliceMs: 20, jobMs: 200 };
+const ALONE = { sliceMs: 5, jobMs: 200 };
 /** The loop counts as shared for this long after two callers have used it in turn. */
 const SHARED_FOR_MS = 10_000;
 
