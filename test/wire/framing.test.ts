@@ -32,6 +32,15 @@ function framed(text, cuts) {
   return events;
 }
 
+test("an event of too many lines is too large, and the events around it are read", () => {
+  const events = [];
+  const framer = new SseFramer(limitsOf(2 ** 25), (event) => events.push(event));
+  const eventOf = (lines) => `${"data: 1\n".repeat(lines)}\n`;
+  const bytes = Buffer.from([200_000, 300_000, 200_000].map(eventOf).join(""));
+  for (let at = 0; at < bytes.length; at += 65_536) framer.push(bytes.subarray(at, at + 65_536));
+  expect(events.map(({ data }) => data.overflow ?? data.length)).toEqual([399_999, "size", 399_999]);
+});
+
 test("however a stream is cut, we read the data that a host reads, and keep every byte", () => {
   holds(
     fc.property(stream, anyCuts, (text, cuts) => {

@@ -33,3 +33,26 @@ test("without a list, the result is masked and goes on", async () => {
   expect((await post(url, call(1, "key"))).message.result).toEqual({ structuredContent: { key: masked, pay: masked } });
   expect(server.received.map(({ message }) => message.method)).toEqual(["tools/call", "tools/list"]);
 });
+
+test("a schema in a definition that is too large for the event loop is kept to as well", async () => {
+  const server = await startOffering({
+    tools: [tool("key", { outputSchema, _meta: { examples: "many words ".repeat(30_000) } })],
+    answer: ({ method }) => (method === "tools/call" ? result : undefined),
+  });
+  const { url } = await startProxy({ upstream: server.url });
+  // The first call has Sallyport fetch the list, and the second finds it there.
+  for (const id of [1, 2]) {
+    const { isError, content } = (await post(url, call(id, "key"))).message.result;
+    expect([isError, content.at(-1).text]).toEqual([true, expect.stringContaining("secret.schema_unmet")]);
+  }
+});
+
+test("a tool that turns out to have no schema keeps its masked result", async () => {
+  const server = await startOffering({
+    tools: [tool("key")],
+    answer: ({ method }) => (method === "tools/call" ? result : undefined),
+  });
+  const { url } = await startProxy({ upstream: server.url });
+  const { structuredContent } = (await post(url, call(1, "key"))).message.result;
+  expect(structuredContent).toEqual({ key: expect.stringContaining("REDACTED") });
+});
