@@ -1,5 +1,4 @@
-import type { Range } from "../hit.js";
-import { isAt, matchAt } from "../hit.js";
+import { isAt, matchAt, type Range } from "../hit.js";
 import { bracketsIn, constantOrText, quotedNode } from "./brackets.js";
 import { afterLineNumber, lineAt, trimmed } from "./lines.js";
 import { addChild, containerNode, MAX_DEPTH, type Node, scalarNode } from "./node.js";
@@ -16,6 +15,8 @@ const TAGS = /(?:(?:!!?[\w-]{1,16}|&[\w-]{1,40})(?: +|(?=[\r\n]|$))){0,2}/y;
 const BLOCK = /^[|>][+-]?\d?$/;
 /** What follows the last member of an indented JSON object. */
 const CLOSING_BRACE = /[ \t\r]{0,80}\n\s{0,200}(?:\d{1,6}[\t→]\s{0,200})?\}/y;
+/** The line before ends in a quote, where JSON would have a comma. */
+const AFTER_MEMBER = /(?<="[ \t\r]{0,80}\n[^"\n]{0,200})/y;
 const DOCUMENT_BREAK = /---|\.\.\.\s|```|\*{5}/y;
 
 interface Open {
@@ -65,7 +66,8 @@ class Outline {
     const hasJsonKey = this.text[keyStart] === '"';
     if (value?.form === "plain" && (hasJsonKey || /[,;]$/.test(String(value.value)))) return;
     if (value?.form === "quoted" && this.text[value.whole.end] === ",") return;
-    if (value?.form === "quoted" && hasJsonKey && isAt(CLOSING_BRACE, this.text, value.whole.end)) return;
+    const isBeforeBrace = value?.form === "quoted" && hasJsonKey && isAt(CLOSING_BRACE, this.text, value.whole.end);
+    if (isBeforeBrace && !isAt(AFTER_MEMBER, this.text, keyStart)) return;
     const isBlock = value?.form === "plain" && BLOCK.test(String(value.value));
     if (value === undefined || isBlock) {
       this.open(keyStart, column, key, isBlock);

@@ -119,6 +119,8 @@ mask:
     keep: ann
   - kind: a pair in protobuf's text format whose opening brace is cut off
     text: "  name: \"DB_PASSWORD\"\n  value: \"{P}\"\n}\n"
+  - kind: the same with quoted keys
+    text: "  \"name\": \"DB_PASSWORD\"\n  \"value\": \"{P}\"\n}\n"
   - kind: the RDS Data API's records
     json:
       {
