@@ -83,11 +83,11 @@ const FULL_WIDTH = /[（）＋－．０-９]/g;
 export function piiFinder(kind: PiiKind): Finder {
   const find = asciiFinder(kind);
   return (text, hits) => {
-    const folded = text.replace(FULL_WIDTH, (wide) => String.fromCharCode(wide.charCodeAt(0) - 0xfee0));
     // Both are searched, since a folded sign or digit beside an ASCII number could make it look like part of another.
     const start = hits.length;
     find(text, hits);
-    if (folded === text) return;
+    if (text.search(FULL_WIDTH) === -1) return;
+    const folded = text.replace(FULL_WIDTH, (wide) => String.fromCharCode(wide.charCodeAt(0) - 0xfee0));
     const known = new Set(hits.slice(start).map((hit) => `${hit.start}-${hit.end}`));
     const more: Hit[] = [];
     find(folded, more);
