@@ -1,8 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { Known, ListKind, RequestSummary } from "../checks/check.js";
 import { INLINE_BYTES } from "../inspect/computation.js";
-import type { Listing } from "../inspect/listing.js";
-import { RESOURCE_BYTES } from "../inspect/listing.js";
+import { type Listing, RESOURCE_BYTES } from "../inspect/listing.js";
 import { rowOf } from "../protocol/table.js";
 import { parsedSizeOf } from "../wire/density.js";
 import type { JsonObject } from "../wire/json.js";

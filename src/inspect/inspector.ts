@@ -1,6 +1,5 @@
 import type { FindingCode } from "../findings/codes.js";
-import type { JudgedFinding } from "../findings/finding.js";
-import { internalError, refusing } from "../findings/finding.js";
+import { internalError, type JudgedFinding, refusing } from "../findings/finding.js";
 import type { Target } from "../policy/policy.js";
 import { OUT_OF_TURN, withinAllowance } from "../scheduler/allowance.js";
 import { unlimitedShare } from "../scheduler/scheduler.js";

@@ -1,7 +1,6 @@
 import { resultResponse } from "../protocol/protocol.js";
 import { ChannelFailure } from "../relay/channel.js";
-import type { Json } from "../wire/json.js";
-import { itemsAt, type JsonObject, objectAt, stringAt } from "../wire/json.js";
+import { itemsAt, type Json, type JsonObject, objectAt, stringAt } from "../wire/json.js";
 import { ROUTED_CAPABILITIES } from "./capabilities.js";
 import type { Exchange } from "./exchange.js";
 import { type Outgoing, type Reply, sendToMember, tooSlow } from "./member-line.js";
