@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { ANONYMOUS } from "../checks/check.js";
 import { openPolicies } from "../policy/open.js";
-import { newestOf, type Target } from "../policy/policy.js";
+import { following, type Target } from "../policy/policy.js";
 import { UsageError } from "../proxy/flags/flag.js";
 import {
   openHasher,
@@ -51,7 +51,7 @@ export default defineCommand({
     warnOfCredentials(targets);
     sayWhoseAppsAreOff(targets);
     const target = targets.find("/mcp") as Target;
-    const route = await localRoute(target, () => newestOf(targets, target));
+    const route = await localRoute(target, following(targets, target));
     const relay = new Relay({ ...settings, recorder, state });
     const limits = relay.limitsFor(route);
     const onStderr = flags["server-stderr"] ? copyStderr.bind(undefined, relay.restoredValues) : undefined;

@@ -11,6 +11,7 @@ export async function openPolicies(source: SingleSource, options: OpenOptions = 
   if (target === undefined) return (await import("./index.js")).openTargets(source, options);
   const organisations = [{ org: target.org, revision: target.policy.revision, errors: [], targets: [target] }];
   return {
+    version: 0,
     find: (path) => (path === target.path ? target : undefined),
     organisations: () => organisations,
     reload: async () => {},

@@ -53,6 +53,8 @@ export interface OrganisationStatus {
 
 /** The policies in force. A reload replaces targets; it never changes one. */
 export interface Targets {
+  /** Changes whenever a target is replaced, added or removed. */
+  readonly version: number;
   /** By `Target.path`. "unavailable" means that the organisation's file has never loaded. */
   find(path: string): Target | "unavailable" | undefined;
   organisations(): readonly OrganisationStatus[];
@@ -93,9 +95,17 @@ export function perPolicy<Derived>(derive: (policy: Policy) => Derived): (policy
 }
 
 /**
- * The target with its newest policy. A server that was removed keeps its last policy, for streams that are still open.
+ * Returns a function that gives the target with its newest policy. A server that was removed keeps its last policy, for
+ * streams that are still open.
  */
-export function newestOf(targets: Targets, target: Target): Target {
-  const newest = findWithMembers(targets, target.path);
-  return typeof newest === "object" ? newest : target;
+export function following(targets: Targets, first: Target): () => Target {
+  let target = first;
+  let version: number | undefined;
+  return () => {
+    if (version === targets.version) return target;
+    const newest = findWithMembers(targets, target.path);
+    if (typeof newest === "object") target = newest;
+    version = targets.version;
+    return target;
+  };
 }

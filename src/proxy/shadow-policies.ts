@@ -27,6 +27,10 @@ export class ShadowPolicies implements ReloadingTargets {
     return this.live?.organisations().every(({ errors }) => errors.length === 0) ?? false;
   }
 
+  get version(): number {
+    return this.live?.version ?? -1;
+  }
+
   find(path: string): Target | "unavailable" | undefined {
     return this.live ? this.live.find(path) : "unavailable";
   }

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate as endOfTurn, setTimeout as sleep } from "node:timers/promises";
 import { formatLine, timestamp } from "./audit-line.js";
 import { type AuditDestination, type AuditSink, NEWLINE, openSink } from "./audit-sink.js";
 
@@ -141,6 +141,8 @@ export class AuditLog {
       this.#batchBytes = 0;
       if (this.heldBytes <= this.#maxHeldBytes / 4) this.#recover();
       this.#ofBatch?.resolve();
+      // Handing a batch to a thread costs as much as ten lines, so the next one waits for the lines of this turn.
+      if (this.#queued) await endOfTurn();
     } while (this.#queued || this.#ofQueued || this.#mustReopen || this.#lost > this.#lostAndReported);
     this.#writing = false;
   }

@@ -109,11 +109,11 @@ function file(path: string): AuditSink {
   let opened: Stats | undefined;
 
   let checkedAt = Number.NEGATIVE_INFINITY;
-  let isBusy = false;
+  let busyAt = Number.NEGATIVE_INFINITY;
 
   async function isStillAtPath(): Promise<boolean> {
     const now = performance.now();
-    if (isBusy && now - checkedAt < BUSY_CHECK_MS) return true;
+    if (now - Math.min(busyAt, checkedAt) < BUSY_CHECK_MS) return true;
     const atPath = await stat(path).catch(() => undefined);
     const isThere = atPath !== undefined && atPath.ino === opened?.ino && atPath.dev === opened.dev;
     if (isThere) checkedAt = now;
@@ -130,7 +130,7 @@ function file(path: string): AuditSink {
       return opened.isFile() ? { endsMidLine: await endsMidLine(path, opened.size) } : undefined;
     },
     write(bytes) {
-      isBusy = bytes.indexOf(NEWLINE) < bytes.length - 1;
+      if (bytes.indexOf(NEWLINE) < bytes.length - 1) busyAt = performance.now();
       return writeSome(fd, bytes);
     },
     close: () => promisify(close)(fd),

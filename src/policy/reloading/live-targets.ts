@@ -44,6 +44,7 @@ interface Entry {
 
 /** The policies in force, kept in step with their files. */
 export class LiveTargets implements Targets {
+  version = 0;
   private readonly entries = new Map<string, Entry>();
   private readonly byPath = new Map<string, Target>();
   private readonly floor: Watched<Floor> | undefined;
@@ -175,6 +176,7 @@ export class LiveTargets implements Targets {
   }
 
   private replaceTargets({ status }: Entry, targets: readonly Target[]): void {
+    this.version++;
     for (const { path } of status.targets) this.byPath.delete(path);
     for (const target of targets) this.byPath.set(target.path, target);
   }

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { once } from "node:events";
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
 import type { Admitted, Gate } from "../../auth/callers/gate.js";
-import { newestOf, type Target, type Targets } from "../../policy/policy.js";
+import { following, type Target, type Targets } from "../../policy/policy.js";
 import { speaksStreamableHttp } from "../../policy/settings.js";
 import { type Headers, mediaType } from "../../protocol/mcp-headers.js";
 import type { Packet } from "../../relay/channel.js";
@@ -138,9 +138,8 @@ function routeFor(
   headers: Headers,
   authorization: string | undefined,
 ): Route {
-  let target = found;
   return {
-    target: () => (target = newestOf(targets, target)),
+    target: following(targets, found),
     caller: admission.caller,
     callerKey: admission.callerKey,
     binding: admission.binding,
