@@ -54,6 +54,8 @@ export interface JudgedFinding extends Omit<Finding, "edits"> {
   floor?: boolean;
   /** What its edits do. "hidden" takes out a whole entry of a list, or the server's instructions. */
   change?: "hidden" | "rewritten";
+  /** How many later findings of its kind were only counted. */
+  unlisted?: number;
   /** For a connection that failed: the code of the network or TLS error, such as CERT_HAS_EXPIRED. */
   cause?: string | undefined;
   /** For an internal error: its class and its stack frames, one on each line. */

@@ -11,8 +11,11 @@ import type { Effect, Verdict } from "./verdict.js";
 
 export type Collected = Pick<Verdict, "findings" | "wouldBe" | "refusal" | "confirmations" | "needs" | "needsOnly">;
 
-/** Further findings of a code still take effect, but are not listed: each would cost the event loop some work. */
-const MAX_FINDINGS_OF_A_CODE = 50_000;
+/**
+ * Further findings of a kind still take effect, but are only counted: each that is listed costs the event loop some work.
+ * Those with a subject are about the entries of a list, and `scan` and the console show every one.
+ */
+const MAX_LISTED = { withSubject: 50_000, others: 1000 };
 
 const GUARDS = (CHECKS as readonly Check[]).flatMap(({ guardEdits }) => guardEdits ?? []);
 
@@ -26,7 +29,7 @@ export class Collector {
   private readonly findings: JudgedFinding[] = [];
   /** Thousands of findings in a row can come from one setting. */
   private last: { setting: Finding["setting"]; policy: Policy; source: string | undefined } | undefined;
-  private counts: Map<Finding["code"], number> | undefined;
+  private kinds: Map<string, { count: number; last: JudgedFinding }> | undefined;
   private readonly confirmations: JudgedFinding[] = [];
   private wouldBe: Effect = "forwarded";
   private needs: Verdict["needs"];
@@ -78,12 +81,7 @@ export class Collector {
   add(finding: Finding, pass: Pass, section: Section): boolean {
     spend(3);
     const { edits } = finding;
-    this.counts ??= new Map();
-    const count = (this.counts.get(finding.code) ?? 0) + 1;
-    this.counts.set(finding.code, count);
-    const isListed = count <= MAX_FINDINGS_OF_A_CODE;
-    const judged = isListed || finding.stop ? this.judge(finding, pass) : finding;
-    if (isListed) this.findings.push(judged);
+    const judged = this.list(finding, pass);
     if (finding.stop) this.wouldBe = "refused";
     else if (edits?.length && this.wouldBe === "forwarded") this.wouldBe = "rewritten";
 
@@ -94,6 +92,22 @@ export class Collector {
       this.isRefusalFinal = finding.code !== "catalogue.unavailable";
     }
     return true;
+  }
+
+  /** Returns the finding as it is listed or, past the limit, as it would be. */
+  private list(finding: Finding, pass: Pass): JudgedFinding {
+    const { code, detector, subject } = finding;
+    const key = subject === undefined ? `${code} ${detector}` : code;
+    this.kinds ??= new Map();
+    const kind = this.kinds.get(key);
+    if (kind?.count === MAX_LISTED[subject === undefined ? "others" : "withSubject"]) {
+      kind.last.unlisted = (kind.last.unlisted ?? 0) + 1;
+      return finding.stop ? this.judge(finding, pass) : finding;
+    }
+    const judged = this.judge(finding, pass);
+    this.findings.push(judged);
+    this.kinds.set(key, { count: (kind?.count ?? 0) + 1, last: judged });
+    return judged;
   }
 
   private judge({ edits, ...finding }: Finding, { origin, policy }: Pass): JudgedFinding {

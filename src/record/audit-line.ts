@@ -209,8 +209,9 @@ function recordedFindings(
   return mostSevere(findings).map((finding) => recordedFinding(finding, method, peer));
 }
 
-function leftOut({ length }: readonly JudgedFinding[]): number | undefined {
-  return length > MAX_FINDINGS ? length - MAX_FINDINGS : undefined;
+function leftOut(findings: readonly JudgedFinding[]): number | undefined {
+  if (findings.length <= MAX_FINDINGS) return undefined;
+  return findings.reduce((count, { unlisted = 0 }) => count + 1 + unlisted, -MAX_FINDINGS);
 }
 
 function recordedFinding(finding: JudgedFinding, method: string | undefined, peer: PeerText): AuditFinding {

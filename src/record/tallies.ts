@@ -57,7 +57,7 @@ export class ServerTallies {
     method.durations[bucket] = (method.durations[bucket] ?? 0) + 1;
     method.seconds += seconds;
     method.outcomes.add(decision.outcome);
-    for (const { code } of decision.findings) this.findings.add(code);
+    for (const { code, unlisted = 0 } of decision.findings) this.findings.add(code, 1 + unlisted);
     if (decision.wouldBe) this.wouldBe.add(decision.wouldBe);
     if (decision.confirmation) this.confirmations.add(decision.confirmation);
     const now = performance.now();

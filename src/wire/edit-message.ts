@@ -48,7 +48,9 @@ function splitsPair(text: string, offset: number): boolean {
 function splicedValue(original: Json | undefined, splices: readonly SpliceEdit[], depth: number): Json {
   if (typeof original === "string") return spliceText(original, splices);
   const copy = (Array.isArray(original) ? original.slice() : { ...(original as JsonObject) }) as JsonObject;
-  for (const [step, below] of byStep(splices, depth) ?? []) copy[step] = splicedValue(copy[step], below, depth + 1);
+  byStep(splices, depth)?.forEach((below, step) => {
+    copy[step] = splicedValue(copy[step], below, depth + 1);
+  });
   return copy;
 }
 

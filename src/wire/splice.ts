@@ -1,5 +1,7 @@
 import type { Splice } from "./edit.js";
 
+const MAY_NEED_ESCAPE = /[^ !#-[\]-~]/;
+
 /** Sorts splices, and merges one that overlaps an earlier one into it. The earlier one's text replaces both. */
 export function disjoint(splices: readonly Splice[]): Splice[] {
   const [only] = splices;
@@ -27,9 +29,9 @@ export function spliceText(text: string, splices: readonly Splice[]): string {
 
 /**
  * Converts splices of a string's value into splices of its JSON literal, quotes included, so that the escapes in the
- * rest of the string stay as written.
+ * rest of the string stay as written. They are in order and apart. Undefined if one lies outside the string.
  */
-export function toLiteralSplices(literal: string, splices: readonly Splice[]): Splice[] {
+export function toLiteralSplices(literal: string, splices: readonly Splice[]): Splice[] | undefined {
   let literalAt = 1;
   let valueAt = 0;
   let nextEscape = literal.indexOf("\\");
@@ -39,13 +41,12 @@ export function toLiteralSplices(literal: string, splices: readonly Splice[]): S
       literalAt = nextEscape + (literal[nextEscape + 1] === "u" ? 6 : 2);
       nextEscape = literal.indexOf("\\", literalAt);
     }
-    const position = literalAt + offset - valueAt;
-    if (position >= literal.length) throw new RangeError("A splice lies outside its string.");
-    return position;
+    return literalAt + offset - valueAt;
   };
-  return (splices.length === 1 ? splices : disjoint(splices)).map(({ start, end, text }) => ({
+  const converted = (splices.length === 1 ? splices : disjoint(splices)).map(({ start, end, text }) => ({
     start: advanceTo(start),
     end: advanceTo(end),
-    text: JSON.stringify(text).slice(1, -1),
+    text: MAY_NEED_ESCAPE.test(text) ? JSON.stringify(text).slice(1, -1) : text,
   }));
+  return converted.every(({ start, end }) => start <= end && end < literal.length) ? converted : undefined;
 }

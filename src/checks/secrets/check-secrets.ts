@@ -19,7 +19,7 @@ import { NamedValues } from "./named-values.js";
 import { echoFinders } from "./restore/echoes.js";
 import { adviceOnMasks, withoutRestored } from "./restore/guard.js";
 import type { MaskEdit } from "./restore/tags.js";
-import { NO_SEARCH, rulesOf, withFinder } from "./rules.js";
+import { type Exception, NO_SEARCH, rulesOf, withFinder } from "./rules.js";
 import { type Search, UPSTREAM_CREDENTIAL } from "./scan-text.js";
 import type { Scope, Sighting } from "./spot.js";
 import { type RootVisitor, type WalkOptions, walkMessage } from "./walk.js";
@@ -51,7 +51,6 @@ function findSecrets(inspection: Inspection): Finding[] {
   const options = searchesFor(inspection, action === "off" ? NO_SEARCH : rules.search);
   options.ofEarlierLayers = earlierSearches(policy);
   options.file = request?.file;
-  options.namedValues = new NamedValues();
   const exceptions = rules.exceptions.filter(({ when }) => holds(when, inspection));
 
   // A rule that names a field of a result says itself what is done with it.
@@ -63,20 +62,18 @@ function findSecrets(inspection: Inspection): Finding[] {
       : undefined;
   if (!fields && !options.search.builtIn && options.search.finders.length === 0) return [];
 
-  const walk = (how: WalkOptions, roots?: RootVisitor): Sighting[] =>
-    withoutRestored(walkMessage(message, scope, how, roots), inspection);
-  let sightings = walk(options, fields);
+  let sightings = sightingsIn(inspection, scope, options, exceptions, fields);
   const findings = fields ? fields.findings.concat(from === "server" ? fields.missing() : []) : [];
   if (sightings.length === 0 && !fields?.hasMatch) return findings;
-  const again = searchForCopies(options, withoutExcepted(sightings, exceptions), fields);
-  if (again) sightings = walk(again);
   if (from === "server") sightings = withoutLinkTokens(sightings, message);
 
   if (sightings.length > 0 || fields?.hasMatch) findings.push(...privateResults(inspection));
   const settings = new Map<string, JsonPath | undefined>();
   const settingFor = (detector: string): JsonPath | undefined =>
     settings.get(detector) ?? settings.set(detector, settingOf(detector, inspection)).get(detector);
-  for (const sighting of withoutExcepted(sightings, exceptions)) {
+  // Each is let go of once it has its findings, so that a large table does not hold both at once.
+  const left = withoutExcepted(sightings, exceptions).reverse();
+  for (let sighting = left.pop(); sighting; sighting = left.pop()) {
     const { path, isPage } = sighting;
     const subject = subjectOf(sighting, scope);
     const secrets = sighting.hits.filter((hit) => !isPublic(hit, isPage, policy) && !fields?.isOtherField(path, hit));
@@ -92,6 +89,26 @@ function findSecrets(inspection: Inspection): Finding[] {
     }
   }
   return findings;
+}
+
+/** Walks the message, and again if there are copies to look for. */
+function sightingsIn(
+  inspection: Inspection,
+  scope: Scope,
+  options: WalkOptions,
+  exceptions: readonly Exception[],
+  fields: FieldSearch | undefined,
+): Sighting[] {
+  const namedValues = new NamedValues();
+  const walk = (how: WalkOptions, roots?: RootVisitor): Sighting[] =>
+    withoutRestored(walkMessage(inspection.message, scope, how, roots, namedValues), inspection);
+  const first = walk(options, fields);
+  if (first.length === 0 && !fields?.hasMatch) return first;
+  const again = searchForCopies(options, withoutExcepted(first, exceptions), fields);
+  if (!again) return first;
+  // A table can have a sighting in each of 100,000 rows, and the second walk finds them all again.
+  first.length = 0;
+  return walk(again);
 }
 
 const publicValuesOf = perPolicy(({ settings }) => new Set(settings.secrets.public));

@@ -41,16 +41,32 @@ export function maskFor(detector: string): string {
   return lastMask.text;
 }
 
+/** A replacement, cut where the tag of its mask goes. */
+let lastCut: { replacement: string; detector?: string | undefined; before?: string; after?: string } = {
+  replacement: "",
+};
+
+function cut(replacement: string): typeof lastCut {
+  if (replacement === lastCut.replacement) return lastCut;
+  const mask = UNTAGGED.exec(replacement);
+  const end = mask ? mask.index + mask[0].length : 0;
+  lastCut = {
+    replacement,
+    detector: mask?.[1],
+    before: replacement.slice(0, end),
+    after: `__${replacement.slice(end)}`,
+  };
+  return lastCut;
+}
+
 /** The detector of the mask in what a check puts in place of a value, if the mask stands there in the open. */
 export function detectorIn(replacement: string): string | undefined {
-  return UNTAGGED.exec(replacement)?.[1];
+  return cut(replacement).detector;
 }
 
 export function withTag(replacement: string, tag: string): string {
-  const mask = tag === "" ? null : UNTAGGED.exec(replacement);
-  if (!mask) return replacement;
-  const end = mask.index + mask[0].length;
-  return `${replacement.slice(0, end)}${tag}__${replacement.slice(end)}`;
+  const { detector, before, after } = cut(replacement);
+  return tag === "" || detector === undefined ? replacement : before + tag + after;
 }
 
 /** The UUID that stands for a mask, if the mask has an id. */

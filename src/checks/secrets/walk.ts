@@ -12,7 +12,7 @@ import { MESSAGE, type Shape } from "./message-shape.js";
 import { NamedValues } from "./named-values.js";
 import { hitsInFile } from "./read/files.js";
 import { dependsOnRecord, type Naming, RecordReader } from "./read/records.js";
-import { inOrder, type Search, scanText, scanWord } from "./scan-text.js";
+import { hitsAt, inOrder, type Search, scanText, scanWord } from "./scan-text.js";
 import { ShortStrings } from "./short-strings.js";
 import { type Scope, type Sighting, type Spot, stringEdits } from "./spot.js";
 
@@ -27,8 +27,6 @@ export interface WalkOptions {
   searchBelow?: ((root: JsonPath) => Search | undefined) | undefined;
   /** The path of the file that the request asked for, which may name the secret that is its content. */
   file?: string | undefined;
-  /** For two walks of one message to share. */
-  namedValues?: NamedValues;
 }
 
 /** Is told of each root that `paths` count from. */
@@ -51,9 +49,15 @@ const numberEdits = (splices: readonly Splice[], path: JsonPath): Edit[] =>
   splices.slice(0, 1).map(({ text }) => ({ op: "set", path, value: text }));
 const shadowEdits = (_splices: readonly Splice[], path: JsonPath): Edit[] => [{ op: "unshadow", path }];
 
-/** Every piece of a message in which something is found. */
-export function walkMessage(message: Message, scope: Scope, options: WalkOptions, roots?: RootVisitor): Sighting[] {
-  const walk = new Walk(scope, options, new ShortStrings(message.value, options.search), roots);
+/** Every piece of a message in which something is found. Two walks of one message can share `namedValues`. */
+export function walkMessage(
+  message: Message,
+  scope: Scope,
+  options: WalkOptions,
+  roots?: RootVisitor,
+  namedValues = new NamedValues(),
+): Sighting[] {
+  const walk = new Walk(scope, options, new ShortStrings(message.value, options.search), roots, namedValues);
   walk.object(message.value, MESSAGE, undefined);
   for (const shadowed of message.shadowed) walk.shadowed(shadowed, message.value);
   return walk.sightings;
@@ -63,7 +67,6 @@ class Walk {
   readonly sightings: Sighting[] = [];
   private readonly path: (string | number)[] = [];
   private search: Search;
-  private readonly namedValues: NamedValues;
   private readonly records: RecordReader | undefined;
   /** In a schema, `password` names a parameter, and only its default is a value. */
   private isInSchema = false;
@@ -75,9 +78,9 @@ class Walk {
     private readonly options: WalkOptions,
     private readonly shortStrings: ShortStrings,
     private readonly roots: RootVisitor | undefined,
+    private readonly namedValues: NamedValues,
   ) {
     this.search = options.search;
-    this.namedValues = options.namedValues ?? new NamedValues();
     this.namedValues.startWalk();
     this.records = this.search.builtIn && new RecordReader(this.search.builtIn.names);
   }
@@ -182,7 +185,7 @@ class Walk {
     if (naming === undefined && (this.search.finders.length === 0 || this.isInSchema)) return;
     const text = String(value);
     const named = this.namedHits(text, "number", naming, parent);
-    const hits = named.length > 0 || this.isInSchema ? named : scanText(text, this.search);
+    const hits = named.length > 0 || this.isInSchema ? named : hitsAt(undefined, text, this.search);
     if (hits.length > 0) this.note(text, hits, numberEdits);
   }
 

@@ -82,6 +82,6 @@ function areAlike(real: Verdict, shadow: Verdict): boolean {
 }
 
 /** Without the setting behind it, which moves when a line is added to the file. */
-function identity({ code, path, rule, detector, subject, origin, permission, floor }: JudgedFinding): string {
-  return JSON.stringify([code, path, rule, detector, subject, origin, permission, floor]);
+function identity({ code, path, rule, detector, subject, origin, permission, floor, unlisted }: JudgedFinding): string {
+  return JSON.stringify([code, path, rule, detector, subject, origin, permission, floor, unlisted]);
 }

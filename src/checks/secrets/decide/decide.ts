@@ -7,7 +7,7 @@ import { describesSecret, isLabel, type Neighbour, repeatsName } from "./labels.
 import { isMadeOfWords, looksChosen, looksGenerated } from "./looks.js";
 import { MEASURES, type NameKind, PAGING_OBJECT } from "./name-words.js";
 import { type Name, wordsOf } from "./names.js";
-import { EXPRESSIONS, hasShape, PLACEHOLDERS, REFERENCES, VARIABLES } from "./not-secrets.js";
+import { isExpression, isStandIn, isVariable } from "./not-secrets.js";
 
 // The one place that decides whether a value is a secret because of what stands around it. Readers only find values.
 
@@ -84,7 +84,7 @@ function isSecret(candidate: Candidate): boolean {
   if (form === "number") return isNumericPassword(candidate);
   if (!looksLike(name.kind, value, candidate.surroundings) || standsForSecret(candidate, value)) return false;
   if (name.kind === "declared") return true;
-  if (/^token$/i.test(name.text) && name.kind === "token" && PAGING_OBJECT.test(around?.holder() ?? "")) return false;
+  if (name.kind === "token" && /^token$/i.test(name.text) && PAGING_OBJECT.test(around?.holder() ?? "")) return false;
   // A constant such as `ContextAccountKey = "account"`. A password may well be the name of its product.
   if (name.kind !== "password" && wordsOf(name.text).includes(value)) return false;
   return (
@@ -116,10 +116,10 @@ function looksLike(kind: NameKind, value: string, surroundings: Surroundings): b
 function isCode({ name, surroundings }: Candidate, value: string): boolean {
   const isDataLine = surroundings === "record" || surroundings === "setting";
   if (isDataLine && name.kind === "password" && NO_REAL_CALL.test(value)) return false;
-  if (hasShape(EXPRESSIONS, value)) return true;
-  if (surroundings === "code") return !looksGenerated(value) || isMadeOfWords(value) || hasShape(VARIABLES, value);
+  if (isExpression(value)) return true;
+  if (surroundings === "code") return !looksGenerated(value) || isMadeOfWords(value) || isVariable(value);
   const couldBeYaml = surroundings === "record" && name.kind === "password";
-  return !couldBeYaml && hasShape(VARIABLES, value) && !looksGenerated(value);
+  return !couldBeYaml && isVariable(value) && !looksGenerated(value);
 }
 
 /** A reference, a placeholder, or the name of a stored secret. */
@@ -128,7 +128,7 @@ function standsForSecret({ name, surroundings }: Candidate, value: string): bool
   if (value === "secret" && name.kind === "password" && surroundings !== "prose") return false;
   // The shell's working directory.
   if (/^(?:OLD_?)?PWD$/.test(name.text) && /^(?:[/~.]|[A-Za-z]:[/\\])/.test(value)) return true;
-  if (hasShape(REFERENCES, value) || hasShape(PLACEHOLDERS, value) || describesSecret(value)) return true;
+  if (isStandIn(value) || describesSecret(value)) return true;
   // A link to where a password is changed. A URL under another name, such as a webhook's, may itself be the secret.
   if (name.kind === "password" && /^https?:\/\/[^@]*$/.test(value)) return true;
   return (

@@ -29,6 +29,8 @@ const SLOTS_AND_TAGS =
 /** Words with a digit that labels have, in every language. */
 const TERMS =
   /(?<![A-Za-z\d])(?:oauth ?[12]|2fa|s3|ec2|ipv[46]|sha-?\d{1,3}|md5|base(?:32|64)|x\.?509|wpa[23]?|v\d)(?![A-Za-z\d])/gi;
+/** Most passwords. With no space and no slot or tag that could hold the digit, it is no sentence and no word. */
+const ONE_WORD_WITH_DIGIT = /^(?=.*(?:[A-Za-z]\d|\d[A-Za-z]))[^ %{:<&]*$/;
 const WORDS =
   /^[\p{L}\p{M}\p{Zs}\p{Cf}.,:;!?¿¡´'"()/·\u2010-\u201f«»\u3001-\u3011\u30fb\uff01-\uff1f\u060c\u061f\u0964-]+$/u;
 /** The names of a user interface's texts. */
@@ -93,6 +95,7 @@ export function describesSecret(value: string): boolean {
 
 export function isLabel(kind: NameKind, written: string, neighbours: () => readonly Neighbour[]): boolean {
   const value = written.replace(TERMS, "Term");
+  if (ONE_WORD_WITH_DIGIT.test(value)) return false;
   if (value.includes(" ") && IN_SENTENCES.test(value) && !value.split(" ").some(looksChosen)) return true;
   if (!readsAsWords(value)) return false;
   if (SECRET_IN_OTHER_LANGUAGES.test(value) || /\S \S.*[.?:…]$|[。？]$/.test(value)) return true;

@@ -86,7 +86,7 @@ export const REFERENCES: readonly Shape[] = [
 /** These show that a value is missing or withheld, or say what kind of value belongs there. */
 export const PLACEHOLDERS: readonly Shape[] = [
   shape(
-    /^[^\p{L}\p{N}]{0,3}$|^(.)\1{4,}$|^([^\w\s]|x)\2+$|^x+(?:[-_.:]x+)+$|\*{3}|x{5}|[•●…]|\.\.\.$|^\.\.\.|^\W*(?:redacted|filtered)\W*$|^-{4,5} ?(?:BEGIN|END)/iu,
+    /^[^\p{L}\p{N}]{0,3}$|^(?<any>.)\k<any>{4,}$|^(?<mark>[^\w\s]|x)\k<mark>+$|^x+(?:[-_.:]x+)+$|\*{3}|x{5}|[•●…]|\.\.\.$|^\.\.\.|^\W*(?:redacted|filtered)\W*$|^-{4,5} ?(?:BEGIN|END)/iu,
     ["********", "xxx", "XXX-XXX", "sk-…", "aaaaaaaa", "[FILTERED]", "--"],
     ["열려라"],
   ),
@@ -115,7 +115,7 @@ export const PLACEHOLDERS: readonly Shape[] = [
   ),
   // A regular expression, an alphabet to draw from, and padding.
   shape(
-    /^\^?\(?(?:\[\^|\.[*+]|\\[wdS]|\[[aA0]-[zZf9])|^abcdefghijklmnopqrstuvwxyz(?:[A-Z]{26})?0123456789|^.{0,4}(.)\1{15,}=*$/,
+    /^\^?\(?(?:\[\^|\.[*+]|\\[wdS]|\[[aA0]-[zZf9])|^abcdefghijklmnopqrstuvwxyz(?:[A-Z]{26})?0123456789|^.{0,4}(?<padding>.)\k<padding>{15,}=*$/,
     ["([^,]*)", "[a-z0-9]{32}", "abcdefghijklmnopqrstuvwxyz0123456789!@#", "A0000000000000000000"],
     ["(Xk^9a.2)"],
   ),
@@ -170,6 +170,16 @@ export const VARIABLES: readonly Shape[] = [
   ),
 ];
 
-export function hasShape(shapes: readonly Shape[], value: string): boolean {
-  return shapes.some(({ pattern }) => pattern.test(value));
+/** Joins the patterns that have the same flags, since starting a match costs more than most of them do. */
+function anyOf(shapes: readonly Shape[]): (value: string) => boolean {
+  const patterns = shapes.map(({ pattern }) => pattern);
+  const joined = [...new Set(patterns.map(({ flags }) => flags))].map((flags) => {
+    const sources = patterns.filter((pattern) => pattern.flags === flags).map(({ source }) => source);
+    return new RegExp(sources.join("|"), flags);
+  });
+  return (value) => joined.some((pattern) => pattern.test(value));
 }
+
+export const isStandIn = anyOf([...REFERENCES, ...PLACEHOLDERS]);
+export const isExpression = anyOf(EXPRESSIONS);
+export const isVariable = anyOf(VARIABLES);

@@ -63,13 +63,15 @@ function allAtOnce(literals: readonly Literal[], shortest: number): Finder {
   const bits = Math.min(24, Math.ceil(Math.log2(literals.length)) + 6);
   const slotOf = (window: number): number => Math.imul(window, 0x9e3779b1) >>> (32 - bits);
   const taken = new Uint8Array(2 ** (bits - 3));
-  const bySlot = new Map<number, Literal[]>();
+  const bySlot = new Map<number, Literal | Literal[]>();
   for (const literal of literals) {
     const slot = slotOf(windowAt(literal.head, 0, hashed, shift));
     taken[slot >>> 3] = (taken[slot >>> 3] as number) | (1 << (slot & 7));
-    if (!bySlot.get(slot)?.push(literal)) bySlot.set(slot, [literal]);
+    const alike = bySlot.get(slot);
+    if (Array.isArray(alike)) alike.push(literal);
+    else bySlot.set(slot, alike ? [alike, literal] : literal);
   }
-  for (const alike of bySlot.values()) if (alike.length > 1) putInOrder(alike);
+  for (const alike of bySlot.values()) if (Array.isArray(alike)) putInOrder(alike);
   return (text, hits) => {
     let window = windowAt(text, 0, hashed - 1, shift);
     for (let at = 0; at + shortest <= text.length; at++) {
@@ -78,7 +80,8 @@ function allAtOnce(literals: readonly Literal[], shortest: number): Finder {
       if (((taken[slot >>> 3] as number) & (1 << (slot & 7))) === 0) continue;
       const here = text.slice(at, at + HEAD);
       // Whatever starts here is the last literal that sorts before this text, or one that the last one starts with.
-      for (let literal = lastUpTo(bySlot.get(slot) as Literal[], here); literal; literal = literal.shorter) {
+      const alike = bySlot.get(slot);
+      for (let literal = Array.isArray(alike) ? lastUpTo(alike, here) : alike; literal; literal = literal.shorter) {
         const hit = here.startsWith(literal.head) ? hitFor(text, at, literal) : undefined;
         if (hit === undefined) continue;
         hits.push(hit);

@@ -71,21 +71,25 @@ export function tagMasks(message: JsonObject, edits: readonly MaskEdit[], id = "
     }
   }
 
-  const strings: { original: string; replacements: Replacement[] }[] = [];
+  const firstReplacement = tagged.length;
   eachPath(allSplices, (splices) => {
-    const { path, base64 } = splices[0] as MaskSplice;
-    const written = stringAt(message, ...path) ?? "";
-    const original = base64 ? Buffer.from(written, "base64").toString() : written;
+    const { path } = splices[0] as MaskSplice;
     // `fields` takes the whole string, and so every secret in it.
     if (overridden.size > 0 && path.some((_step, depth) => overridden.has(toPointer(path.slice(0, depth + 1)))))
       values.bar(splices);
-    const replacements = replacementsIn(original, splices, values);
-    for (const replacement of replacements) tagged.push(replacement);
-    strings.push({ original, replacements });
+    for (const replacement of replacementsIn(originalOf(message, splices), splices, values)) tagged.push(replacement);
   });
-  const hasGap = strings.some(({ replacements }) => replacements.some(({ text }) => text === ""));
+  const replacements = tagged.slice(firstReplacement) as Replacement[];
+  const hasGap = replacements.some(({ text }) => text === "");
   // Only now is it known which values may never be restored.
-  return { edits: tagged, values: values.settle(), strings: asDelivered(strings), hasGap };
+  return { edits: tagged, values: values.settle(), strings: asDelivered(message, replacements), hasGap };
+}
+
+/** The text that some splices of one string count in. */
+function originalOf(message: JsonObject, splices: readonly MaskSplice[]): string {
+  const { path, base64 } = splices[0] as MaskSplice;
+  const written = stringAt(message, ...path) ?? "";
+  return base64 ? Buffer.from(written, "base64").toString() : written;
 }
 
 class Values {
@@ -175,8 +179,12 @@ function replacementsFor(
 }
 
 /** One at a time, since only the first of very many strings are remembered. */
-function* asDelivered(strings: readonly { original: string; replacements: Replacement[] }[]): Generator<TaggedString> {
-  for (const { original, replacements } of strings) {
+function* asDelivered(message: JsonObject, all: readonly Replacement[]): Generator<TaggedString> {
+  for (let first = 0, next = 0; first < all.length; first = next) {
+    // The replacements in one string stand together, and share their path.
+    while (all[next]?.path === all[first]?.path) next++;
+    const replacements = all.slice(first, next);
+    const original = originalOf(message, replacements);
     const delivered: TaggedString = { path: replacements[0]?.path ?? [], text: "", masks: [] };
     let copied = 0;
     for (const { start, end, text, masked } of replacements) {
