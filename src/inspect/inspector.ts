@@ -15,6 +15,7 @@ import {
   type Requester,
   splitInWorker,
 } from "./in-worker.js";
+import { Overruns } from "./overruns.js";
 import { parse, read, splitBatch } from "./read.js";
 import { unread, type Verdict } from "./verdict.js";
 import { VerdictCache } from "./verdict-cache.js";
@@ -41,6 +42,7 @@ export interface InspectorOptions {
 export class Inspector {
   private readonly verdicts: VerdictCache;
   private readonly workers: WorkerPool;
+  private readonly overruns = new Overruns();
   /** For a command that has the process to itself. */
   private readonly soleRequester: Requester = { share: unlimitedShare(), isWanted: () => true };
 
@@ -129,9 +131,10 @@ export class Inspector {
 
   private inspectNew(message: Handover, contextFor: ContextFor): Verdict | Promise<Verdict> {
     const { bytes, policy, requester } = message;
-    const { jobMs } = requester.share.loop;
+    const { account, loop } = requester.share;
+    const { jobMs } = loop;
     const parsed =
-      bytes.length > INLINE_BYTES
+      bytes.length > INLINE_BYTES || this.overruns.foretell(account, bytes.length)
         ? OUT_OF_TURN
         : withinAllowance(jobMs, () => parse(bytes, policy.settings.limits.nesting));
     if (parsed === OUT_OF_TURN) return inspectInWorker(this.workers, { ...message, hasOverrun: true }, contextFor);
@@ -140,6 +143,7 @@ export class Inspector {
       const context = contextFor(parsed.summary);
       const verdict = withinAllowance(jobMs, () => read(parsed, context));
       if (verdict !== "worker" && verdict !== OUT_OF_TURN) return verdict;
+      if (verdict === OUT_OF_TURN) this.overruns.note(account, bytes.length);
       return inspectInWorker(
         this.workers,
         { ...message, hasOverrun: verdict === OUT_OF_TURN },

@@ -90,7 +90,8 @@ export class AuditLog {
     if (held > this.#maxHeldBytes / 4) this.#fail("it is not keeping up");
     if (this.#writing || this.#isDue) return;
     this.#isDue = true;
-    setImmediate(() => this.#drain());
+    // A tick that is queued from a microtask runs when all the messages of this turn have been through the relay.
+    queueMicrotask(() => process.nextTick(() => this.#drain()));
   }
 
   /**
@@ -141,7 +142,7 @@ export class AuditLog {
       this.#batchBytes = 0;
       if (this.heldBytes <= this.#maxHeldBytes / 4) this.#recover();
       this.#ofBatch?.resolve();
-      // Handing a batch to a thread costs as much as ten lines, so the next one waits for the lines of this turn.
+      // Handing a batch to a thread costs as much as ten lines, so the next one waits for the rest of this turn's.
       if (this.#queued) await endOfTurn();
     } while (this.#queued || this.#ofQueued || this.#mustReopen || this.#lost > this.#lostAndReported);
     this.#writing = false;

@@ -101,7 +101,10 @@ function withFallback(stream: AuditSink, path: string): AuditSink {
 /** Non-blocking, since a thread stuck on a named pipe would keep the process from exiting. */
 const APPEND = constants.O_WRONLY | constants.O_APPEND | constants.O_CREAT | constants.O_NONBLOCK;
 const FILE_MODE = 0o640;
-/** Looking for the file costs as much as writing to it. While lines come several at a time, it is done only this often. */
+/**
+ * Looking for the file takes as long as writing to it. While lines come several at a time, it is done only this often,
+ * and no line waits for it.
+ */
 const BUSY_CHECK_MS = 50;
 
 function file(path: string): AuditSink {
@@ -110,14 +113,20 @@ function file(path: string): AuditSink {
 
   let checkedAt = Number.NEGATIVE_INFINITY;
   let busyAt = Number.NEGATIVE_INFINITY;
+  let hasMoved = true;
+
+  async function check(): Promise<void> {
+    checkedAt = performance.now();
+    const before = opened;
+    const atPath = await stat(path).catch(() => undefined);
+    if (opened === before) hasMoved ||= atPath === undefined || atPath.ino !== opened?.ino || atPath.dev !== opened.dev;
+  }
 
   async function isStillAtPath(): Promise<boolean> {
     const now = performance.now();
-    if (now - Math.min(busyAt, checkedAt) < BUSY_CHECK_MS) return true;
-    const atPath = await stat(path).catch(() => undefined);
-    const isThere = atPath !== undefined && atPath.ino === opened?.ino && atPath.dev === opened.dev;
-    if (isThere) checkedAt = now;
-    return isThere;
+    if (now - busyAt > BUSY_CHECK_MS) await check();
+    else if (now - checkedAt > BUSY_CHECK_MS) void check();
+    return !hasMoved;
   }
 
   return {
@@ -127,6 +136,7 @@ function file(path: string): AuditSink {
       fd = await promisify(open)(path, APPEND, FILE_MODE);
       await promisify(close)(previous);
       opened = await promisify(fstat)(fd);
+      hasMoved = false;
       return opened.isFile() ? { endsMidLine: await endsMidLine(path, opened.size) } : undefined;
     },
     write(bytes) {

@@ -10,6 +10,8 @@ export class Usage {
   virtualTime = 0;
   /** The virtual time of the child that was served last. */
   clock = 0;
+  /** For an organisation on the event loop: by when a light one would have earned all the time that it has had. */
+  earnedAt = 0;
 }
 
 /** A node in the tree of those who share the process: the process, an organisation, a server, or a caller. */

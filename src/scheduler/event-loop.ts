@@ -10,6 +10,12 @@ const SHARED = { sliceMs: 1, jobMs: 8 };
 const ALONE = { sliceMs: 5, jobMs: 200 };
 /** The loop counts as shared for this long after two callers have used it in turn. */
 const SHARED_FOR_MS = 10_000;
+/**
+ * An organisation is light while it uses less than `share` of the loop's time, give or take `burstMs`. A call needs
+ * about ten turns of the loop, and one busy neighbour makes each of them long. So the work of light organisations goes
+ * first, and may go on for `sliceMs`.
+ */
+const LIGHT = { share: 0.25, burstMs: 20, sliceMs: 8 };
 
 /** Shares the event loop's time. Work runs at once while the current slice lasts, and after that in fair order. */
 export class EventLoop {
@@ -32,14 +38,12 @@ export class EventLoop {
     if (account !== (this.lastUser ?? account)) this.sharedUntil = start + SHARED_FOR_MS;
     this.lastUser = account;
     this.times = start < this.sharedUntil ? SHARED : ALONE;
-    const isFree = this.hasTimeAt(start) && this.waiting.isEmpty;
-    // A call passes here several times, and would lose a slice each time if it waited only to go first.
-    if ((isFree || this.waiting.wouldGoFirst(account)) && !this.isWorkingOff) {
+    if (this.mayStartAt(start, account)) {
       this.waiting.start(account);
       try {
         return work();
       } finally {
-        this.waiting.charge(account, this.now() - start);
+        this.charge(account, start);
       }
     }
     return new Promise((resolve, reject) => {
@@ -53,12 +57,37 @@ export class EventLoop {
     });
   }
 
-  private hasTimeAt(now: number): boolean {
+  /** Counts time that was spent for an account outside `run`, as if it had been part of the current slice. */
+  add(account: Account, ms: number): void {
+    this.charge(account, this.now() - ms);
+    if (this.sliceStart !== undefined) this.sliceStart -= ms;
+  }
+
+  private mayStartAt(now: number, account: Account): boolean {
+    const usedMs = this.usedOfSlice(now);
+    if (this.isWorkingOff) return false;
+    if (this.waiting.isEmpty && usedMs < this.times.sliceMs) return true;
+    return usedMs < LIGHT.sliceMs && isLight(account, now) && !this.waiting.holdsJobOf(account.organisation);
+  }
+
+  /** Starts a slice if there is none. */
+  private usedOfSlice(now: number): number {
     if (this.sliceStart === undefined) {
       this.sliceStart = now;
       setImmediate(this.endSlice);
     }
-    return now - this.sliceStart < this.times.sliceMs;
+    return now - this.sliceStart;
+  }
+
+  /** Returns the time. */
+  private charge(account: Account, start: number): number {
+    const end = this.now();
+    this.waiting.charge(account, end - start);
+    const usage = account.organisation.usage.loop;
+    const earnedAt = Math.max(usage.earnedAt, start) + (end - start) / LIGHT.share;
+    // What it took long ago is not held against it.
+    usage.earnedAt = Math.min(earnedAt, end + (2 * LIGHT.burstMs) / LIGHT.share);
+    return end;
   }
 
   private readonly endSlice = (): void => {
@@ -67,18 +96,23 @@ export class EventLoop {
   };
 
   private workOff(start: number): void {
-    const next = !this.waiting.isEmpty && this.hasTimeAt(start) ? this.waiting.take() : undefined;
+    const next = this.waiting.isEmpty ? undefined : this.takeNext(start);
     this.isWorkingOff = next !== undefined;
     if (!next) return;
     next.job();
     // What follows from a job, such as recording and delivering its message, runs in promise callbacks and is part of
     // its cost. A tick that is queued from a microtask runs once those are all done.
-    queueMicrotask(() =>
-      process.nextTick(() => {
-        const end = this.now();
-        this.waiting.charge(next.account, end - start);
-        this.workOff(end);
-      }),
-    );
+    queueMicrotask(() => process.nextTick(() => this.workOff(this.charge(next.account, start))));
   }
+
+  private takeNext(now: number): { job: () => void; account: Account } | undefined {
+    const usedMs = this.usedOfSlice(now);
+    const ofLight =
+      usedMs < LIGHT.sliceMs ? this.waiting.takeAmong((organisation) => isLight(organisation, now)) : undefined;
+    return ofLight ?? (usedMs < this.times.sliceMs ? this.waiting.take() : undefined);
+  }
+}
+
+function isLight({ organisation }: Account, now: number): boolean {
+  return (organisation.usage.loop.earnedAt - now) * LIGHT.share < LIGHT.burstMs;
 }

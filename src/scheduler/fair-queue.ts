@@ -12,6 +12,7 @@ interface Branch<Job> {
   entries: Set<Entry<Job>>;
 }
 
+const always = (): boolean => true;
 const newBranch = <Job>(): Branch<Job> => ({ children: new Map(), entries: new Set() });
 
 /**
@@ -28,10 +29,8 @@ export class FairQueue<Job> {
     return this.root.children.size === 0;
   }
 
-  /** Whether a job of this account would go before all that wait, since its organisation has had less than theirs. */
-  wouldGoFirst({ line: [organisation] }: Account): boolean {
-    if (!organisation || this.root.children.has(organisation)) return false;
-    return organisation.usage[this.processor].virtualTime <= organisation.parent.usage[this.processor].clock;
+  holdsJobOf(organisation: Account): boolean {
+    return this.root.children.has(organisation);
   }
 
   /** Returns a function that takes the job out again, and says whether it was still waiting. */
@@ -53,12 +52,14 @@ export class FairQueue<Job> {
   }
 
   /** Takes out the first job that `canStart`, which is asked about them in order. */
-  take(canStart: (job: Job, account: Account) => boolean = () => true): Entry<Job> | undefined {
-    const entry = this.find(this.root, canStart);
-    if (!entry) return undefined;
-    this.remove(entry, this.root, 0);
-    this.start(entry.account);
-    return entry;
+  take(canStart: (job: Job, account: Account) => boolean = always): Entry<Job> | undefined {
+    return this.takeOut(this.find(this.root, canStart));
+  }
+
+  /** Takes out the first job of the organisations that `isChosen`. */
+  takeAmong(isChosen: (organisation: Account) => boolean): Entry<Job> | undefined {
+    const next = this.nextChild(this.root, isChosen);
+    return next && this.takeOut(this.find(this.root.children.get(next) as Branch<Job>, always));
   }
 
   /** Notes that a job starts. Call it directly for one that did not have to wait. */
@@ -87,16 +88,28 @@ export class FairQueue<Job> {
 
   private find(branch: Branch<Job>, canStart: (job: Job, account: Account) => boolean): Entry<Job> | undefined {
     for (const entry of branch.entries) if (canStart(entry.job, entry.account)) return entry;
-    const timeOf = (account: Account): number => account.usage[this.processor].virtualTime;
     for (let passedOver: Set<Account> | undefined; ; ) {
-      let next: Account | undefined;
-      for (const child of branch.children.keys())
-        if (!passedOver?.has(child) && (!next || timeOf(child) < timeOf(next))) next = child;
+      const next = this.nextChild(branch, (child) => !passedOver?.has(child));
       if (!next) return undefined;
       const entry = this.find(branch.children.get(next) as Branch<Job>, canStart);
       if (entry) return entry;
       passedOver = (passedOver ?? new Set()).add(next);
     }
+  }
+
+  /** Of the children that have waiting jobs and are chosen, the one that has had the least time. */
+  private nextChild({ children }: Branch<Job>, isChosen: (child: Account) => boolean): Account | undefined {
+    const timeOf = (account: Account): number => account.usage[this.processor].virtualTime;
+    let next: Account | undefined;
+    for (const child of children.keys()) if ((!next || timeOf(child) < timeOf(next)) && isChosen(child)) next = child;
+    return next;
+  }
+
+  private takeOut(entry: Entry<Job> | undefined): Entry<Job> | undefined {
+    if (!entry) return undefined;
+    this.remove(entry, this.root, 0);
+    this.start(entry.account);
+    return entry;
   }
 
   private remove(entry: Entry<Job>, branch: Branch<Job>, level: number): boolean {

@@ -2,6 +2,8 @@ import type { Account } from "./account.js";
 import type { ByteBudget } from "./byte-budget.js";
 import type { EventLoop } from "./event-loop.js";
 
+const BYTES_READ_PER_MS = 256 * 1024;
+
 /** One caller's handle on what the process shares. Whatever is done or held through it counts as that caller's. */
 export class Share {
   constructor(
@@ -18,6 +20,11 @@ export class Share {
   /** For what follows to run in the caller's turn. */
   turn(): Promise<undefined> | undefined {
     return this.run(nothing);
+  }
+
+  /** Node.js reads a socket before anyone can time it, so that is counted by its bytes. */
+  chargeForReading(bytes: number): void {
+    this.loop.add(this.account, bytes / BYTES_READ_PER_MS);
   }
 
   hold(bytes: number): void {

@@ -140,8 +140,10 @@ export class Intake implements Pausable, Claim {
     const chunk = this.chunks[0] as Buffer;
     if (chunk.length > most) this.chunks[0] = chunk.subarray(most);
     else this.chunks.shift();
-    this.count(-Math.min(chunk.length, most));
-    return chunk.length > most ? chunk.subarray(0, most) : chunk;
+    const piece = chunk.length > most ? chunk.subarray(0, most) : chunk;
+    this.count(-piece.length);
+    this.limits.share.chargeForReading(piece.length);
+    return piece;
   }
 
   private count(bytes: number): void {
