@@ -1,5 +1,6 @@
-// Usage: node hosts.js ORIGIN NOISE. The noisy organisation's hosts, in a process of their own so that they do not
-// disturb the measuring. Sent any message, it replies with how its requests have ended, and exits.
+// Usage: node hosts.js ORIGIN NOISE POLICY_FILE. The noisy organisation's hosts, in a process of their own so that they
+// do not disturb the measuring. Sent any message, it replies with how its requests have ended, and exits.
+import { appendFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Pool } from "undici";
 import { NOISES, type NoiseName, type NoisyHost } from "./noise.ts";
@@ -8,7 +9,7 @@ import { NOISES, type NoiseName, type NoisyHost } from "./noise.ts";
 const HEAD_BYTES = 2000;
 const RETRY_MS = 100;
 
-const [origin, name] = process.argv.slice(2) as [string, NoiseName];
+const [origin, name, policyFile] = process.argv.slice(2) as [string, NoiseName, string];
 const pool = new Pool(origin, { headersTimeout: 0, bodyTimeout: 0 });
 const endings: Record<string, number> = {};
 let lastId = 0;
@@ -40,6 +41,11 @@ const host: NoisyHost = {
     const code = /\(([a-z_]+\.[a-z_]+), decision /.exec(head)?.[1];
     count(code ?? "answered");
     if (code) await sleep(RETRY_MS);
+  },
+
+  editPolicy() {
+    appendFileSync(policyFile, "\n# An edit.");
+    count("edits");
   },
 };
 

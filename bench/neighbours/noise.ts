@@ -10,6 +10,7 @@ export interface NoisyHost {
     result: ResultName | "stalled",
     options?: { args?: object; leavesAfterMs?: number },
   ): Promise<void>;
+  editPolicy(): void;
 }
 
 interface Noise {
@@ -58,6 +59,15 @@ export const NOISES = {
     act: (host, index) => host.ask(eitherServer(index), "hugeText"),
   },
   rows: { title: "2 results of 100,000 passwords", hosts: 2, act: (host) => host.ask("one", "hundredThousandRows") },
+  reloads: {
+    title: "Edits of its 2,200 rules",
+    hosts: 1,
+    async act(host) {
+      host.editPolicy();
+      await sleep(3000);
+      await host.ask("rules2000", "empty");
+    },
+  },
 } satisfies Record<string, Noise>;
 
 export type NoiseName = keyof typeof NOISES;

@@ -7,18 +7,21 @@ import { figure } from "../support/statistics.ts";
 import { type NoiseName, noisyPolicy } from "./noise.ts";
 
 const script = (name: string): string[] => [process.execPath, fileURLToPath(new URL(name, import.meta.url))];
+const policyIn = (policies: string): string => join(policies, "noisy.yaml");
 
 /** Starts the server of an organisation called `noisy`, and writes its policy into the folder. */
 export async function addNoisyOrganisation(policies: string): Promise<Running & { url: string }> {
   const port = await freePort();
   const url = `http://127.0.0.1:${port}/mcp`;
-  writeFileSync(join(policies, "noisy.yaml"), JSON.stringify(noisyPolicy(url)));
+  writeFileSync(policyIn(policies), JSON.stringify(noisyPolicy(url)));
   return { ...(await startListener([...script("server.js"), `${port}`], [port])), url };
 }
 
 /** Starts its hosts. The function that it resolves to stops them, and says how their requests ended. */
-export async function makeNoise(origin: string, name: NoiseName): Promise<() => Promise<string>> {
-  const hosts = start([...script("hosts.js"), origin, name], { stdio: ["ignore", "ignore", "pipe", "ipc"] });
+export async function makeNoise(origin: string, name: NoiseName, policies: string): Promise<() => Promise<string>> {
+  const hosts = start([...script("hosts.js"), origin, name, policyIn(policies)], {
+    stdio: ["ignore", "ignore", "pipe", "ipc"],
+  });
   await once(hosts.child, "message");
   return async () => {
     hosts.child.send("stop");

@@ -38,7 +38,7 @@ async function underSetting(mebibytes: number, policies: string, noises: readonl
   const rows: string[][] = [];
   const worst = { p99: 0, refused: 0, peak: 0 };
   for (const name of noises) {
-    const stop = await makeNoise(sallyport.origin, name);
+    const stop = await makeNoise(sallyport.origin, name, policies);
     const samples = await callSteadily(host, QUIET_PATH, CALL_EVERY_MS, sleep(options.rounds * options.seconds * 1000));
     const endings = await stop();
     const times = samples.map(({ milliseconds }) => milliseconds);

@@ -19,6 +19,7 @@ export const PATHS = {
 
 export interface Deployment {
   sallyport: Serving;
+  policies: string;
   auditFile: string;
   /** Kills the next of the three upstreams in turn. Sallyport has to replace the stdio one itself. */
   killAnUpstream(): Promise<void>;
@@ -91,5 +92,5 @@ export async function deploy(mebibytes: number): Promise<Deployment> {
     for (const running of [sallyport, steady, noisy, ...upstreams]) await running.stop();
   }
 
-  return { sallyport, auditFile, killAnUpstream, editPolicy, liveMegabytes, leftOver, stop };
+  return { sallyport, policies, auditFile, killAnUpstream, editPolicy, liveMegabytes, leftOver, stop };
 }

@@ -95,7 +95,11 @@ async function disturb(): Promise<void> {
 
 await streams.refill();
 for (let step = 1; step <= STEPS; step++) {
-  const stopNoise = await makeNoise(deployment.sallyport.origin, NOISES[step % NOISES.length] as NoiseName);
+  const stopNoise = await makeNoise(
+    deployment.sallyport.origin,
+    NOISES[step % NOISES.length] as NoiseName,
+    deployment.policies,
+  );
   const work = Promise.all([inParallel(CALLERS, () => callUpTo(Math.round((calls * step) / STEPS))), disturb()]);
   const noise = Promise.race([work, sleep(noiseMs, undefined, { ref: false })]).then(stopNoise);
   quiet.push(...(await callSteadily(quietHost, PATHS.quiet, QUIET_CALL_EVERY_MS, work)));

@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import { workerData } from "node:worker_threads";
-import { giveWay } from "./thread-priority.js";
+import { giveWay } from "../scheduler/thread-priority.js";
 
 // Loading the checks takes a fifth of a second, which is part of a heavy job's cost.
 if (workerData.givesWay) giveWay();

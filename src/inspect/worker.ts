@@ -4,11 +4,11 @@ import type { Policy } from "../policy/policy.js";
 import { loadLazily } from "../runtime/load-lazily.js";
 import { packageFile } from "../runtime/package-files.js";
 import { OUT_OF_TURN, until } from "../scheduler/allowance.js";
+import { giveWay } from "../scheduler/thread-priority.js";
 import { asBuffer } from "../wire/frame.js";
 import type { Computation } from "./computation.js";
 import { type Context, type Parsed, parse, read, splitBatch } from "./read.js";
 import type { Summary } from "./summary.js";
-import { giveWay } from "./thread-priority.js";
 import type { Verdict } from "./verdict.js";
 
 /** The policies that the main thread has sent, with what checks have compiled from them. It says which to drop. */

@@ -1,18 +1,14 @@
 import type { LoadOptions } from "./compiling/organisation.js";
 import type { Target, Targets } from "./policy.js";
-import {
-  LiveTargets,
-  loadSingle,
-  type OpenOptions,
-  type PolicySource,
-  type SingleSource,
-} from "./reloading/live-targets.js";
+import { LiveTargets, type OpenOptions, type PolicySource } from "./reloading/live-targets.js";
+import { loadSingle, type SingleSource } from "./reloading/load-job.js";
 
 export { type Floor, loadFloor } from "./compiling/floor.js";
 export { type LoadOptions, loadOrganisation, type Organisation } from "./compiling/organisation.js";
 export { withText } from "./loading/files.js";
 export { PolicyError } from "./loading/problem.js";
-export type { OpenOptions, PolicySource, Reload, SingleSource } from "./reloading/live-targets.js";
+export type { OpenOptions, PolicySource, Reload } from "./reloading/live-targets.js";
+export type { SingleSource } from "./reloading/load-job.js";
 
 export type ReloadingTargets = Targets & { reload(): Promise<void>; close(): void };
 

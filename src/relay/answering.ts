@@ -1,4 +1,5 @@
 import { internalError, type JudgedFinding, refusing } from "../findings/finding.js";
+import type { Summary } from "../inspect/summary.js";
 import { joinBatch, subscriptionEnd } from "../protocol/protocol.js";
 import { isSubscription } from "../protocol/table.js";
 import { frameBytes } from "../wire/frame.js";
@@ -82,6 +83,21 @@ export function failWithoutRequest(services: Services, conversation: Conversatio
   services.requests.close(request, { outcome: failure.code.startsWith("upstream.") ? "failed" : "refused", finding });
   const http = failure.http ?? httpFor(failure.code) ?? { status: 502, headers: {} };
   deliverOnceRecorded(services, conversation, { frame: errorFor(undefined, finding, contextOf(request)), http });
+}
+
+/** Records that a server's request or notification has passed inspection, but will not reach the host. A request is answered. */
+export function failFromServer(services: Services, conversation: Conversation, summary: Summary, error: unknown): void {
+  const { finding } = describe(error);
+  const request =
+    services.requests.serverRequest(conversation.route, summary.id) ??
+    openRequest(services, conversation, {
+      summary,
+      from: "server",
+      isRecorded: "always",
+      startedAt: performance.now(),
+    });
+  services.requests.close(request, { outcome: "refused", finding, sent: false });
+  if (summary.kind === "request") void services.sendOwn(conversation, refusalFor(finding, request, undefined));
 }
 
 function describe(error: unknown): { failure: ChannelFailure; finding: JudgedFinding; outcome: "failed" | "refused" } {

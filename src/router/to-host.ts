@@ -1,6 +1,7 @@
 import type { Summary } from "../inspect/summary.js";
 import { ERROR_CODES, errorResponse } from "../protocol/protocol.js";
 import { rowOf } from "../protocol/table.js";
+import { failFromServer } from "../relay/answering.js";
 import { Claims } from "./claims.js";
 import type { Exchange, OnMessage } from "./exchange.js";
 import { tagging } from "./tagging.js";
@@ -32,13 +33,14 @@ export function toHost(exchange: Exchange, member: string): OnMessage {
         computing.edit(frame, [{ op: "set", path: ["params", "uri"], value: claims.spelling(member, uri) }]),
       )
       .then(tell)
-      .catch(() => {})
+      .catch((error) => failFromServer(relay, line, summary, error))
       .finally(() => updatesWaiting--);
     // A process is read on meanwhile, because its lists, which the spelling may need, come on the same pipe.
     return ++updatesWaiting > MOST_UPDATES_WAITING ? told : undefined;
   };
-  // Only a message that no thread could take a second time fails here. It must not end the member's stream.
-  return (frame, summary, line) => pass(frame, summary, line)?.catch(() => {});
+  // One message that cannot be tagged must not end the member's stream.
+  return (frame, summary, line) =>
+    pass(frame, summary, line)?.catch((error) => failFromServer(relay, line, summary, error));
 }
 
 /** A member must not report on another member's call. */

@@ -77,6 +77,32 @@ test("a newcomer goes ahead of a backlog, and each caller's jobs keep their orde
   expect(sequence).toEqual([...Array(100).keys()]);
 });
 
+test("a light organisation's calls are done within a turn, while a busy one has used up each slice", async () => {
+  const { run, order, compete } = onPaper();
+  await Promise.all([compete([["a/one/", 2]], 200), run("b/one/", 1)]);
+  await new Promise(setImmediate);
+  order.length = 0;
+  const backlog = Array.from({ length: 10 }, () => run("a/one/", 2));
+  await backlog[1];
+  const calls = Array.from({ length: 8 }, () => run("b/one/", 0.5));
+  await new Promise(setImmediate);
+  expect(order.filter((name) => name === "b/one/")).toHaveLength(8);
+  expect(order.filter((name) => name === "a/one/").length).toBeLessThan(5);
+  await Promise.all([...backlog, ...calls]);
+});
+
+test("reading its sockets uses up a busy organisation's slice, like its jobs", async () => {
+  const { run, shareOf, compete } = onPaper();
+  await Promise.all([compete([["a/one/", 2]], 200), run("b/one/", 1)]);
+  await new Promise(setImmediate);
+  await new Promise(setImmediate);
+  expect(run("a/one/", 0)).toBeUndefined();
+  shareOf("a/one/").chargeForReading(2 ** 20);
+  const waiting = run("a/one/", 0);
+  expect(waiting).toBeInstanceOf(Promise);
+  await waiting;
+});
+
 test("sockets and timers get their turn during a flood", async () => {
   const { compete, order } = onPaper();
   let jobsBefore: number;

@@ -3,7 +3,7 @@ import type { Finding } from "../../findings/finding.js";
 import { findRestriction, foldCase } from "../../policy/access.js";
 import { PatternIndex } from "../../policy/patterns.js";
 import { type Policy, perPolicy } from "../../policy/policy.js";
-import { type Condition, compileCondition } from "../../policy/schema/condition.js";
+import { COMPILING_MICROSECONDS, type Condition, compileCondition } from "../../policy/schema/condition.js";
 import type { ToolRule } from "../../policy/settings.js";
 import { spend } from "../../scheduler/allowance.js";
 import { namePatternsOf } from "./name-patterns.js";
@@ -15,7 +15,6 @@ export interface Rule extends ToolRule {
   origin: Pick<Finding, "rule" | "setting">;
 }
 
-const COMPILING_MICROSECONDS = 200;
 const compiledSoFar = perPolicy((): Rule[] => []);
 
 /** If its time on the event loop runs out, the next call goes on where this one stopped. */

@@ -1,3 +1,4 @@
+import { spend } from "../../scheduler/allowance.js";
 import { toPointer } from "../../wire/json.js";
 import type { ServerLock } from "../loading/lock-file.js";
 import { mergeTrees } from "../loading/merge.js";
@@ -36,6 +37,7 @@ export function serverSettingsOf(organisation: Tree, server: string): Tree {
 
 /** Turns merged sections into settings. Every tree is merged over `baseline`, so all required keys are present. */
 export function compileSettings(tree: Tree): Pick<Policy, "settings" | "sources"> {
+  spend(1000);
   throwIfAny([...repeatedIds(tree, "tools", "rules"), ...repeatedIds(tree, "secrets", "patterns")]);
   const sources: Record<string, string> = {};
   for (const [path, value] of walk(tree)) if (path.length > 0) sources[toPointer(path)] = lineOf(value);

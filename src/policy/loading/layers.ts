@@ -11,7 +11,7 @@ import { expandVariables, type VariableSource } from "./variables.js";
 import { parseYamlTree } from "./yaml-tree.js";
 
 const MAX_LAYERS = 16;
-/** Reloads run on the event loop, so a large policy would delay the traffic of every organisation. */
+/** Every organisation's policy is held in memory, and is copied to each worker thread that inspects its messages. */
 const MAX_POLICY_BYTES = 256 * 1024;
 
 /** One file in a policy's `extends` chain, validated on its own. */

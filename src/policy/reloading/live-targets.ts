@@ -1,16 +1,15 @@
 import { setImmediate as yieldToTraffic } from "node:timers/promises";
-import { loadServed, organisationFilesIn } from "../compiling/directory.js";
+import { organisationFilesIn } from "../compiling/directory.js";
 import { type Floor, loadFloor } from "../compiling/floor.js";
-import { type LoadOptions, loadOrganisation, type Organisation, organisationName } from "../compiling/organisation.js";
-import type { Files } from "../loading/files.js";
+import { type LoadOptions, organisationName } from "../compiling/organisation.js";
 import { PRESETS } from "../loading/presets.js";
 import { collecting, formatProblem, type Problem } from "../loading/problem.js";
 import type { OrganisationStatus, Target, Targets } from "../policy.js";
-import type { UpstreamSettings } from "../settings.js";
-import { type StampCache, Watched } from "./watched.js";
+import { type Loaded, type LoadJob, runJob, type SingleSource } from "./load-job.js";
+import { LoadThread } from "./load-thread.js";
+import type { StampCache } from "./stamps.js";
+import { Watched } from "./watched.js";
 
-export type SingleSource =
-  { policy?: string | undefined; upstream: UpstreamSettings } | { policy: string; server: string };
 export type PolicySource = { directory: string } | SingleSource;
 
 /** With `ok` and no revision, the organisation's file was removed. */
@@ -37,7 +36,7 @@ const SLICE_MS = 10;
 
 interface Entry {
   paths: readonly string[];
-  watched: Watched<Pick<Organisation, "revision" | "targets">>;
+  watched: Watched<Loaded>;
   status: OrganisationStatus;
   missingSince?: number | undefined;
 }
@@ -47,6 +46,7 @@ export class LiveTargets implements Targets {
   version = 0;
   private readonly entries = new Map<string, Entry>();
   private readonly byPath = new Map<string, Target>();
+  private readonly thread = new LoadThread();
   private readonly floor: Watched<Floor> | undefined;
   /** What is wrong with the folder or the floor, which concerns every organisation. */
   private sharedErrors: readonly string[] = [];
@@ -64,11 +64,11 @@ export class LiveTargets implements Targets {
     const offline = options.withoutAuth || options.offline;
     this.floor =
       floor === undefined ? undefined : new Watched((files) => loadFloor(floor, { variables, offline, files }));
-    this.floor?.refresh();
+    this.floor?.open();
     if (this.floor?.error) throw this.floor.error;
     for (const [org, paths] of this.list()) {
       const entry = this.add(org, paths);
-      entry.watched.refresh();
+      entry.watched.open();
       if (entry.watched.error && !("directory" in source)) throw entry.watched.error;
       this.publish(entry);
     }
@@ -107,25 +107,25 @@ export class LiveTargets implements Targets {
   }
 
   private enqueue(atOnce: boolean): Promise<void> {
-    const round = this.rounds.then(() => this.round(atOnce));
+    const round = this.rounds.then(() => this.round(atOnce)).finally(() => this.thread.end());
     this.rounds = round.catch(() => {});
     return round;
   }
 
   private async round(atOnce: boolean): Promise<void> {
     const cache: StampCache = new Map();
-    const update = (watched: Watched<unknown>): void => (atOnce ? watched.refresh() : watched.poll(cache));
+    const update = (watched: Watched<unknown>): Promise<void> => (atOnce ? watched.refresh() : watched.poll(cache));
     const floorBefore = this.floor?.value?.policy.id;
-    if (this.floor) update(this.floor);
+    if (this.floor) await update(this.floor);
     const floorChanged = this.floor?.value?.policy.id !== floorBefore;
     this.followListing(atOnce);
     this.sharedErrors = [...this.listingProblems, ...(this.floor?.error?.problems ?? [])].map((p) => formatProblem(p));
 
     let sliceStart = performance.now();
     for (const entry of this.entries.values()) {
+      if (floorChanged) await entry.watched.rebuild();
+      if (entry.missingSince === undefined && this.listingProblems.length === 0) await update(entry.watched);
       if (this.closed) return;
-      if (floorChanged) entry.watched.rebuild();
-      if (entry.missingSince === undefined && this.listingProblems.length === 0) update(entry.watched);
       this.publish(entry);
       if (performance.now() - sliceStart < SLICE_MS) continue;
       await yieldToTraffic();
@@ -161,16 +161,24 @@ export class LiveTargets implements Targets {
   }
 
   private add(org: string, paths: readonly string[]): Entry {
-    const load = (files: Files): Pick<Organisation, "revision" | "targets"> => {
-      const { variables, withoutAuth, offline } = this.options;
-      const options = { variables, withoutAuth, offline, files, floor: this.floor?.value };
-      const { revision, targets } =
-        "directory" in this.source ? loadServed(entry.paths, options) : loadSingle(this.source, options);
-      // If the revision is unchanged, keep the old target objects and with them their caches.
-      return { revision, targets: revision === entry.status.revision ? entry.status.targets : targets };
-    };
-    const status = { org, revision: undefined, errors: [], targets: [] };
-    const entry: Entry = { paths, watched: new Watched(load), status };
+    const { variables, withoutAuth, offline } = this.options;
+    const job = (): LoadJob => ({
+      source: "directory" in this.source ? { paths: entry.paths } : this.source,
+      options: { variables, withoutAuth, offline, floor: this.floor?.value },
+    });
+    // If the revision is unchanged, keep the old target objects and with them their caches.
+    const orUnchanged = ({ revision, targets }: Loaded): Loaded => ({
+      revision,
+      targets: revision === entry.status.revision ? entry.status.targets : targets,
+    });
+    const watched = new Watched(
+      (files) => orUnchanged(runJob(job(), files)),
+      async (earlier) => {
+        const outcome = await this.thread.attempt(job(), earlier);
+        return { ...outcome, value: outcome.value && orUnchanged(outcome.value) };
+      },
+    );
+    const entry: Entry = { paths, watched, status: { org, revision: undefined, errors: [], targets: [] } };
     this.entries.set(org, entry);
     return entry;
   }
@@ -191,9 +199,4 @@ export class LiveTargets implements Targets {
     const ok = errors.length === 0;
     this.onReload?.({ org, ok, ...(value && { revision: value.revision }), ...(!ok && { errors }) });
   }
-}
-
-/** Loads the policy of a single server that is served at "/mcp". */
-export function loadSingle({ policy = "baseline", ...server }: SingleSource, options: LoadOptions = {}): Organisation {
-  return loadOrganisation(policy, { ...options, ...server });
 }

@@ -1,41 +1,16 @@
-import { statSync } from "node:fs";
-import { DISK, type Files } from "../loading/files.js";
-import type { LockFile } from "../loading/lock-file.js";
-import { PolicyError, startOf } from "../loading/problem.js";
+import { OUT_OF_TURN, withinAllowance } from "../../scheduler/allowance.js";
+import type { Files } from "../loading/files.js";
+import { PolicyError } from "../loading/problem.js";
+import { type Attempt, attempt, type Contents, type Earlier } from "./attempt.js";
+import { looksCutShort, type StampCache, type Stamps, stillStand } from "./stamps.js";
 
 /** How long files must stay unchanged before they take effect. */
 const SETTLE_MS = 300;
 /** The same for a file that has shrunk or disappeared, as happens in the middle of a save. */
 const DOUBTFUL_SETTLE_MS = 2000;
 
-/**
- * Identifies a version of a file. `stat` follows links, so it sees a ConfigMap's symlink swap, and it works where file
- * events do not.
- */
-interface Stamp {
-  inode: number;
-  size: number;
-  modified: number;
-  changed: number;
-}
-
-type Stamps = ReadonlyMap<string, Stamp | undefined>;
-
-/** Lets one round of polling call `stat` only once for a file that many organisations extend. */
-export type StampCache = Map<string, Stamp | undefined>;
-
-interface Contents {
-  texts: Map<string, string>;
-  locks: Map<string, LockFile>;
-}
-
-/** The outcome of loading the files once. */
-interface Attempt<Value> {
-  value: Value | undefined;
-  error: PolicyError | undefined;
-  contents: Contents;
-  stamps: Stamps;
-}
+/** How long one reload may hold the event loop before it is begun again in a thread. */
+const ON_THE_LOOP_MS = 25;
 
 /**
  * The last valid result of loading a set of files. A change is read at once, but takes effect only if the files are
@@ -49,24 +24,33 @@ export class Watched<Value> {
   private stamps: Stamps | undefined;
   private waiting: { attempt: Attempt<Value>; until: number } | undefined;
 
-  constructor(private readonly load: (files: Files) => Value) {}
+  /** Without `attemptInThread`, the files are loaded on the event loop however long that takes. */
+  constructor(
+    private readonly load: (files: Files) => Value,
+    private readonly attemptInThread?: (earlier: Earlier) => Promise<Attempt<Value>>,
+  ) {}
 
   get isWaiting(): boolean {
     return this.waiting !== undefined;
   }
 
-  /** Reads the files and puts the result in force now. */
-  refresh(): void {
-    this.accept(this.attempt(DISK));
+  /** The first load, before there is any traffic. */
+  open(): void {
+    this.accept(attempt(this.load, { texts: undefined }));
   }
 
-  poll(cache: StampCache): void {
+  /** Reads the files and puts the result in force, without waiting for them to settle. */
+  async refresh(): Promise<void> {
+    this.accept(await this.attempt());
+  }
+
+  async poll(cache: StampCache): Promise<void> {
     if (this.waiting && stillStand(this.waiting.attempt.stamps, cache)) {
       if (performance.now() >= this.waiting.until) this.accept(this.waiting.attempt);
       return;
     }
     if (!this.waiting && this.stamps && stillStand(this.stamps, cache)) return;
-    const attempt = this.attempt(DISK);
+    const attempt = await this.attempt();
     const doubtful = [...attempt.stamps].some(([path, now]) => looksCutShort(this.stamps?.get(path), now));
     this.waiting = { attempt, until: performance.now() + (doubtful ? DOUBTFUL_SETTLE_MS : SETTLE_MS) };
   }
@@ -81,91 +65,33 @@ export class Watched<Value> {
    * Loads the last good contents again, after the floor has changed. If they no longer load, nothing is in force: a
    * broken file must not keep an organisation under the old floor.
    */
-  rebuild(): void {
+  async rebuild(): Promise<void> {
     const { contents, error: earlierError } = this;
     if (contents) {
-      const { value, error, stamps } = this.attempt({
-        text: (path, at) => contents.texts.get(path) ?? DISK.text(path, at),
-        lock: (path, at) => contents.locks.get(path) ?? DISK.lock(path, at),
-      });
+      const { value, problems, stamps } = await this.attempt(contents);
       this.value = value;
-      this.error = error ?? earlierError;
+      this.error = problems ? new PolicyError(problems) : earlierError;
       if (stamps.size !== this.stamps?.size) this.invalidate();
     }
     if (this.error) this.invalidate();
     this.waiting = undefined;
   }
 
-  private accept({ value, error, contents, stamps }: Attempt<Value>): void {
+  private accept({ value, problems, contents, stamps }: Attempt<Value>): void {
     this.waiting = undefined;
     this.stamps = stamps;
-    this.error = error;
-    if (error) return;
+    this.error = problems && new PolicyError(problems);
+    if (problems) return;
     this.value = value;
     this.contents = contents;
   }
 
-  private attempt(source: Files): Attempt<Value> {
-    const contents: Contents = { texts: new Map(), locks: new Map() };
-    const stamps = new Map<string, Stamp | undefined>();
-    const noting = <Content>(path: string, kept: Map<string, Content>, read: () => Content): Content => {
-      stamps.set(path, stampOf(path));
-      const content = read();
-      kept.set(path, content);
-      return content;
-    };
-    const files: Files = {
-      text: (path, at) =>
-        this.unlessEmptied(
-          path,
-          noting(path, contents.texts, () => source.text(path, at)),
-        ),
-      lock: (path, at) => noting(path, contents.locks, () => source.lock(path, at)),
-    };
-    try {
-      return { value: this.load(files), error: undefined, contents, stamps };
-    } catch (error) {
-      return { value: undefined, error: asPolicyError(error, [...stamps.keys()][0] ?? ""), contents, stamps };
-    }
+  private async attempt(again?: Contents): Promise<Attempt<Value>> {
+    const earlier: Earlier = { texts: this.contents?.texts, again };
+    const onTheLoop = (): Attempt<Value> => attempt(this.load, earlier);
+    if (!this.attemptInThread) return onTheLoop();
+    const outcome = withinAllowance(ON_THE_LOOP_MS, onTheLoop);
+    // An edit may take someone's access away, so it has to apply even if no thread can be had.
+    return outcome === OUT_OF_TURN ? this.attemptInThread(earlier).catch(onTheLoop) : outcome;
   }
-
-  /**
-   * Rejects a file that has become empty. That is a valid policy, but far more often the result of a full disk or a
-   * failed script.
-   */
-  private unlessEmptied(path: string, text: string): string {
-    if (text.trim() !== "" || !this.contents?.texts.get(path)?.trim()) return text;
-    const hint = "If you mean an empty policy, write version: 1.";
-    throw new PolicyError([{ at: startOf({ path, label: path }), message: "The file has become empty.", hint }]);
-  }
-}
-
-/** Turns any exception into a load error, so that one organisation's file cannot stop the others. */
-function asPolicyError(error: unknown, path: string): PolicyError {
-  if (error instanceof PolicyError) return error;
-  const message = `Loading failed unexpectedly (${(error as Error).name}).`;
-  return new PolicyError([{ at: startOf({ path, label: path }), message }]);
-}
-
-function stampOf(path: string): Stamp | undefined {
-  try {
-    const { ino, size, mtimeMs, ctimeMs } = statSync(path);
-    return { inode: ino, size, modified: mtimeMs, changed: ctimeMs };
-  } catch {
-    return undefined;
-  }
-}
-
-function stillStand(stamps: Stamps, cache: StampCache): boolean {
-  for (const [path, then] of stamps) {
-    if (!cache.has(path)) cache.set(path, stampOf(path));
-    const now = cache.get(path);
-    if (now?.inode !== then?.inode || now?.size !== then?.size) return false;
-    if (now?.modified !== then?.modified || now?.changed !== then?.changed) return false;
-  }
-  return true;
-}
-
-function looksCutShort(before: Stamp | undefined, now: Stamp | undefined): boolean {
-  return before !== undefined && (now === undefined || (now.inode === before.inode && now.size < before.size));
 }

@@ -1,4 +1,5 @@
 import type { CelInput, CelResult } from "@bufbuild/cel";
+import { spend } from "../../scheduler/allowance.js";
 import { celRuntime, compileRe2, memoized, WHILE_IN_TIME } from "./cel.js";
 import { type Expr, isToolField, stringsIn } from "./expressions.js";
 import { nearestSpelling, spellingHint } from "./spelling.js";
@@ -12,6 +13,7 @@ const FIELDS: Readonly<Record<string, readonly string[] | undefined>> = {
   args: undefined,
   user: ["id", "groups", "scopes", "claims"],
 };
+export const COMPILING_MICROSECONDS = 200;
 const LONG_LIST = 16;
 const TYPE_NAMES = new Set("bool bytes double int list map null_type string type uint".split(" "));
 /** Operators that the CEL planner evaluates itself, so they are missing from its list of functions. */
@@ -74,6 +76,7 @@ function namesSoughtIn({ exprKind: kind }: Expr): string[] | undefined {
 
 /** Why a rule's `when` cannot be used. */
 export function conditionProblem(text: string): string | undefined {
+  spend(COMPILING_MICROSECONDS);
   try {
     compileCondition(text);
     return undefined;

@@ -208,3 +208,14 @@ test("the records name the detector and the place, and hold no secret and no pre
   const records = proxy.stdout() + proxy.stderr() + (await proxy.metrics());
   for (const secret of [TOKEN, PASSWORD, CREDENTIAL, url.slice(-64)]) expect(records).not.toContain(secret);
 });
+
+test("every row of a long table is masked, and counted in the record and the metrics", async () => {
+  const rowsWith = (passwordOf) => Array.from({ length: 5000 }, (_, id) => ({ id, password: passwordOf(id) }));
+  const counted = async () =>
+    Number(/findings_total\{org="acme",server="plain",code="secret.redacted"\} (\d+)/.exec(await proxy.metrics())[1]);
+  const before = await counted();
+  const result = { content: [], structuredContent: { rows: rowsWith((id) => `${PASSWORD}${id}`) } };
+  expect((await resultOf(result, call("table", "lookup"))).structuredContent.rows).toEqual(rowsWith(() => NAMED_MASK));
+  const { findings, moreFindings } = await proxy.auditLine({ id: "table" });
+  expect([findings.length + moreFindings, (await counted()) - before]).toEqual([5000, 5000]);
+});
