@@ -8,6 +8,7 @@ import { NOISES, type NoiseName, type NoisyHost } from "./noise.ts";
 /** A refusal is short, and names its code. */
 const HEAD_BYTES = 2000;
 const RETRY_MS = 100;
+const COMPILING_MS = 500;
 
 const [origin, name, policyFile] = process.argv.slice(2) as [string, NoiseName, string];
 const pool = new Pool(origin, { headersTimeout: 0, bodyTimeout: 0 });
@@ -51,6 +52,10 @@ const host: NoisyHost = {
 
 process.on("message", () => process.send?.(endings, () => process.exit(0)));
 process.on("disconnect", () => process.exit(0));
+// The first request has undici compile its parser on every core, which is the benchmark's own cost and no noise of A's.
+await pool.request({ path: "/healthz", method: "GET" }).then(({ body }) => body.dump());
+await sleep(COMPILING_MS);
+
 const { hosts, act } = NOISES[name];
 for (let index = 0; index < hosts; index++) {
   void (async () => {

@@ -9,7 +9,6 @@ const CORES = Math.min(4, Math.max(2, availableParallelism()));
 export interface Seat {
   account: Account;
   bytes: number;
-  isReserved: boolean;
 }
 
 /**
@@ -38,10 +37,10 @@ export class ThreadRoom {
   offer(): (account: Account, heapBytes: number) => Seat | undefined {
     const { totalBytes, reservedBytes } = this.memory();
     const seats = [...this.seats];
-    const taken = (isReserved: boolean): number =>
-      seats.reduce((sum, seat) => sum + (seat.isReserved === isReserved ? seat.bytes : 0), 0);
-    let free = totalBytes - reservedBytes - taken(false);
-    const freeReserve = reservedBytes - taken(true);
+    // The reserve is whatever is free last. So a job that began in it no longer holds it once other jobs have ended.
+    const unused = seats.reduce((left, { bytes }) => left - bytes, totalBytes);
+    const freeReserve = Math.min(unused, reservedBytes);
+    let free = unused - reservedBytes;
     return (account, heapBytes) => {
       const isServed = (whom: "organisation" | "server"): boolean =>
         seats.some((seat) => seat.account[whom] === account[whom]);
@@ -50,9 +49,9 @@ export class ThreadRoom {
       if (seats.length >= most) return undefined;
       const bytes = footprintOf(heapBytes);
       // The memory may have shrunk since the job was sized, and it must not wait for ever.
-      if (bytes <= free || seats.length === 0) return { account, bytes, isReserved: false };
+      if (bytes <= free || seats.length === 0) return { account, bytes };
       free = 0;
-      return isNewcomer && bytes <= freeReserve ? { account, bytes, isReserved: true } : undefined;
+      return isNewcomer && bytes <= freeReserve ? { account, bytes } : undefined;
     };
   }
 

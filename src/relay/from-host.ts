@@ -12,6 +12,8 @@ import type { OpenRequest } from "./requests/open-request.js";
 import { ServerLink } from "./server-link.js";
 import type { Services } from "./services.js";
 
+const OPENING_MS = 0.5;
+
 /** A process or an HTTP+SSE session has one link, however many channels to it are open. */
 const processLinks = new WeakMap<Channel["incoming"], ServerLink>();
 
@@ -26,7 +28,7 @@ export async function fromHost(
   try {
     if (!packet.frame) {
       // Inspection is where a message waits for its turn. Opening a stream is work too.
-      if (conversation.host.kind === "http") await conversation.share.turn();
+      if (conversation.host.kind === "http") await conversation.share.turn(OPENING_MS);
       checkPassedHeadersAlone(services, conversation);
       return await exchange(services, conversation, packet, [], letNextGo);
     }

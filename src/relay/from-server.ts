@@ -12,6 +12,8 @@ import { noteCredentials } from "./route.js";
 import type { ServerLink } from "./server-link.js";
 import type { Services } from "./services.js";
 
+const ENDING_MS = 0.2;
+
 /** Takes all that arrives on a link to the hosts. When the link ends, so does every request that it left unanswered. */
 export async function readServer(services: Services, link: ServerLink): Promise<void> {
   let broken: { error: unknown } | undefined;
@@ -23,7 +25,8 @@ export async function readServer(services: Services, link: ServerLink): Promise<
     broken = { error };
   }
   // When a server goes down, all its streams end at once.
-  if (link.channel.kind === "http" && (link.awaited.size > 0 || link.owner.isListening)) await link.owner.share.turn();
+  if (link.channel.kind === "http" && (link.awaited.size > 0 || link.owner.isListening))
+    await link.owner.share.turn(ENDING_MS);
   // 2025-11-25: a server may close a stream that has an event id, for the host to resume it.
   if (!broken && link.owner.isResumable && link.owner.host.kind === "http")
     for (const request of [...link.awaited.values()]) services.requests.close(request, { outcome: "detached" });

@@ -11,11 +11,11 @@ const ALONE = { sliceMs: 5, jobMs: 200 };
 /** The loop counts as shared for this long after two callers have used it in turn. */
 const SHARED_FOR_MS = 10_000;
 /**
- * An organisation is light while it uses less than `share` of the loop's time, give or take `burstMs`. A call needs
- * about ten turns of the loop, and one busy neighbour makes each of them long. So the work of light organisations goes
- * first, and may go on for `sliceMs`.
+ * An organisation is light while it uses less than `share` of the loop's time, give or take `burstMs`, and has
+ * had no work waiting for `backlogMs` on end. A call needs about ten turns of the loop, and one busy neighbour makes each
+ * of them long. So the work of light organisations goes first, and may go on for `sliceMs`.
  */
-const LIGHT = { share: 0.25, burstMs: 20, sliceMs: 8 };
+const LIGHT = { share: 0.25, burstMs: 20, backlogMs: 50, sliceMs: 8 };
 
 /** Shares the event loop's time. Work runs at once while the current slice lasts, and after that in fair order. */
 export class EventLoop {
@@ -63,11 +63,13 @@ export class EventLoop {
     if (this.sliceStart !== undefined) this.sliceStart -= ms;
   }
 
-  private mayStartAt(now: number, account: Account): boolean {
+  private mayStartAt(now: number, { organisation }: Account): boolean {
     const usedMs = this.usedOfSlice(now);
     if (this.isWorkingOff) return false;
     if (this.waiting.isEmpty && usedMs < this.times.sliceMs) return true;
-    return usedMs < LIGHT.sliceMs && isLight(account, now) && !this.waiting.holdsJobOf(account.organisation);
+    return (
+      usedMs < LIGHT.sliceMs && usesLittle(organisation, now) && this.waiting.backlogMsOf(organisation) === undefined
+    );
   }
 
   /** Starts a slice if there is none. */
@@ -107,12 +109,13 @@ export class EventLoop {
 
   private takeNext(now: number): { job: () => void; account: Account } | undefined {
     const usedMs = this.usedOfSlice(now);
-    const ofLight =
-      usedMs < LIGHT.sliceMs ? this.waiting.takeAmong((organisation) => isLight(organisation, now)) : undefined;
+    const isLight = (organisation: Account): boolean =>
+      usesLittle(organisation, now) && (this.waiting.backlogMsOf(organisation) ?? 0) < LIGHT.backlogMs;
+    const ofLight = usedMs < LIGHT.sliceMs ? this.waiting.takeAmong(isLight) : undefined;
     return ofLight ?? (usedMs < this.times.sliceMs ? this.waiting.take() : undefined);
   }
 }
 
-function isLight({ organisation }: Account, now: number): boolean {
+function usesLittle(organisation: Account, now: number): boolean {
   return (organisation.usage.loop.earnedAt - now) * LIGHT.share < LIGHT.burstMs;
 }

@@ -10,10 +10,11 @@ interface Entry<Job> {
 interface Branch<Job> {
   children: Map<Account, Branch<Job>>;
   entries: Set<Entry<Job>>;
+  since: number;
 }
 
 const always = (): boolean => true;
-const newBranch = <Job>(): Branch<Job> => ({ children: new Map(), entries: new Set() });
+const newBranch = <Job>(): Branch<Job> => ({ children: new Map(), entries: new Set(), since: performance.now() });
 
 /**
  * Jobs that wait for a processor, in the order of start-time fair queueing (Goyal, Vin and Cheng, 1996) at each level
@@ -29,8 +30,10 @@ export class FairQueue<Job> {
     return this.root.children.size === 0;
   }
 
-  holdsJobOf(organisation: Account): boolean {
-    return this.root.children.has(organisation);
+  /** For how long the organisation has had some job waiting. Undefined if it has none. */
+  backlogMsOf(organisation: Account): number | undefined {
+    const branch = this.root.children.get(organisation);
+    return branch && performance.now() - branch.since;
   }
 
   /** Returns a function that takes the job out again, and says whether it was still waiting. */

@@ -17,9 +17,11 @@ export class Share {
     return this.loop.run(this.account, work);
   }
 
-  /** For what follows to run in the caller's turn. */
-  turn(): Promise<undefined> | undefined {
-    return this.run(nothing);
+  /** For what follows to run in the caller's turn. If that is now, what follows is not timed, and counts as `expectedMs`. */
+  turn(expectedMs = 0): Promise<undefined> | undefined {
+    const waiting = this.run(nothing);
+    if (!waiting) this.loop.add(this.account, expectedMs);
+    return waiting;
   }
 
   /** Node.js reads a socket before anyone can time it, so that is counted by its bytes. */

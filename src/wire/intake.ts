@@ -5,8 +5,6 @@ import type { Pausable } from "./queue.js";
 
 /** A few bytes can be a whole event, so a stream is framed in pieces of this size, or of its unfinished frame's. */
 const PIECE_BYTES = 4096;
-/** Most bodies are done after this many pieces, which do not wait for a turn. */
-const FREE_PIECES = 3;
 /** How long a message waits for room where no deadline is set. */
 const ROOM_WAIT_MS = 30_000;
 
@@ -27,7 +25,6 @@ export interface Framing {
 export class Intake implements Pausable, Claim {
   private chunks: Buffer[] = [];
   private unframedBytes = 0;
-  private pieces = 0;
   private waitsFor: "turn" | "room" | undefined;
   private isReaderBehind = false;
   private isSourcePaused = false;
@@ -106,7 +103,7 @@ export class Intake implements Pausable, Claim {
   private advance(): void {
     while (!this.isClosed && !this.isHeldUp && this.hasWork && this.hasRoom()) {
       this.waitsFor = "turn";
-      const turn = this.pieces++ < FREE_PIECES ? this.step() : this.limits.share.run(() => this.step());
+      const turn = this.limits.share.run(() => this.step());
       if (turn) void turn.then(() => this.advance());
     }
     if (this.isClosed) return;

@@ -59,9 +59,18 @@ test("large jobs wait for memory in fair order, and small ones do not keep them 
   expect(started).toEqual(["a1", "c1"]);
   // The time that a1 really took is next to nothing, but b has had none at all.
   await finish("a1");
-  expect(started.at(-1)).toBe("b1");
   await finish("c1");
-  expect(started.at(-1)).toBe("c2");
+  expect(started).toEqual(["a1", "c1", "b1", "c2"]);
+});
+
+test("an organisation whose job began in the reserve cannot take the rest too", async () => {
+  const { add, finish, started } = poolWith(512);
+  add("b1", "b/one/");
+  add("a1", "a/one/");
+  await finish("b1");
+  add("a2", "a/one/", { heapMib: 5000 });
+  add("b2", "b/one/");
+  expect(started).toEqual(["b1", "a1", "b2"]);
 });
 
 test("a job that no one waits for is not started, or is stopped", async () => {
