@@ -8,6 +8,7 @@ import { isMadeOfWords, looksChosen, looksGenerated } from "./looks.js";
 import { MEASURES, type NameKind, PAGING_OBJECT } from "./name-words.js";
 import { type Name, wordsOf } from "./names.js";
 import { isExpression, isStandIn, isVariable } from "./not-secrets.js";
+import { isScrambled } from "./scrambled.js";
 
 // The one place that decides whether a value is a secret because of what stands around it. Readers only find values.
 
@@ -48,6 +49,8 @@ const NO_REAL_CALL =
 /** Qualifiers after which `…Secret` is the secret itself. After others it is as often the name of a stored one. */
 const HOLDS_THE_SECRET = /client|app|api|jwt|webhook|signing|shared|session|cookie|consumer|auth/i;
 
+const HOLD_ANY_TEXT: ReadonlySet<NameKind> = new Set(["password", "secret", "declared", "listed"]);
+
 /** The parts of a candidate's value to mask. Offsets count in the value. */
 export function decide(candidate: Candidate): Hit[] {
   spend(3);
@@ -79,10 +82,11 @@ function headerHits(header: Candidate, parts: HeaderPart[], detector: string): H
 function isSecret(candidate: Candidate): boolean {
   const { name, form, around } = candidate;
   const value = withoutMasks(candidate.value).slice(0, SAMPLE).trim();
-  if (value === "" || (form === "unquoted" && isCode(candidate, value))) return false;
+  if (value === "" || (form === "unquoted" && isCode(candidate, value))) return isGeneratedPassword(name, value);
   if (name.kind === "listed") return true;
   if (form === "number") return isNumericPassword(candidate);
-  if (!looksLike(name.kind, value, candidate.surroundings) || standsForSecret(candidate, value)) return false;
+  if (!looksLike(name.kind, value, candidate.surroundings) || standsForSecret(candidate, value))
+    return isGeneratedPassword(name, value);
   if (name.kind === "declared") return true;
   if (name.kind === "token" && /^token$/i.test(name.text) && PAGING_OBJECT.test(around?.holder() ?? "")) return false;
   // A constant such as `ContextAccountKey = "account"`. A password may well be the name of its product.
@@ -91,6 +95,11 @@ function isSecret(candidate: Candidate): boolean {
     (looksGenerated(value) && !isMadeOfWords(value)) ||
     !(repeatsName(name.text, value) || isLabel(name.kind, value, () => around?.members() ?? []))
   );
+}
+
+/** It is a secret whatever else it looks like, and wherever its signs would seem to end it. */
+export function isGeneratedPassword({ kind }: Name, value: string): boolean {
+  return HOLD_ANY_TEXT.has(kind) && isScrambled(value);
 }
 
 /** The less a name and its surroundings say, the more the value itself has to look like a secret. */

@@ -1,4 +1,4 @@
-import type { Surroundings } from "../decide/decide.js";
+import { isGeneratedPassword, type Surroundings } from "../decide/decide.js";
 import type { Name } from "../decide/names.js";
 import { isAt, matchAt, type Range } from "../hit.js";
 import { LINE_NUMBER, quotedAt } from "../structure/lines.js";
@@ -17,6 +17,9 @@ const SEPARATOR = new RegExp(
     String.raw`(:{1,3}=|=>|[?.+]=|(?:\?\?|\|\|)=|[=!]==?|=|:\*\*|:(?!:|//)|[：＝])(${SPACE})((?:${STYLE}${SPACE}){0,3})`,
   "y",
 );
+/** `PASSWORD==x9…` on a line of its own is no comparison. The value begins with the second sign. */
+const VALUE_WITH_SIGN = /(?<=[A-Z_]{3})=[=>][^\s"'`]{7,128}(?:$|[\r\n])/y;
+const EQUALS = /()()(=)/y;
 /** What a file viewer, grep, a diff or a comment puts before a line. */
 const MARGIN = String.raw`(?:${LINE_NUMBER}|[\w./-]{0,80}\.\w{1,8}:|[+-])?`;
 export const BEFORE_LINE = String.raw`(?:^|[\r\n\0]|\\n)${MARGIN}\ufeff?[ \t]{0,64}(?:(?:[#;>]{1,3}|\/\/|--)[ \t]{0,64})?(?:(?:export|set|ENV|ARG|[-+~*]) )?`;
@@ -88,8 +91,9 @@ export function readAssignment(scan: TextScan, found: NameInText): number | unde
 
 function assignmentTo({ text, isPage }: TextScan, found: NameInText): Assignment | undefined {
   const { start, end } = found;
+  const separator = isAt(VALUE_WITH_SIGN, text, end) && isAt(LINE_START, text, start) ? EQUALS : SEPARATOR;
   const [whole, closing = "", spaceBefore = "", written = "", spaceAfter = "", style = ""] =
-    matchAt(SEPARATOR, text, end) ?? [];
+    matchAt(separator, text, end) ?? [];
   if (whole === undefined || (isPage && isAt(MINIFIED_VARIABLE, text, start))) return undefined;
   const isQuotedName = /^["'`]/.test(closing);
   const sign = /^(?::|:\*\*|：)$/.test(written)
@@ -137,8 +141,8 @@ function readQuoted(scan: TextScan, assignment: Assignment): number | undefined 
   const isWholeLine = startsLine && sign !== "operator" && isAt(LINE_END, text, quoted.end + 1);
   const isData = !isPage && (isVariable || isWholeLine || changed !== undefined || (isQuotedName && sign === "colon"));
   const surroundings: Surroundings = !isData ? "code" : sign === "colon" ? "record" : "setting";
-  if (!isData && BETWEEN_STRINGS.test(text.slice(quoted.start, Math.min(quoted.end, quoted.start + 512))))
-    return assignment.end;
+  const sample = text.slice(quoted.start, Math.min(quoted.end, quoted.start + 512));
+  if (!isData && BETWEEN_STRINGS.test(sample) && !isGeneratedPassword(name, sample)) return assignment.end;
   if (changed) scan.offer({ ...changed, name, surroundings, form: "quoted" });
   return scan.offer({ start: quoted.start, end: quoted.end, name, surroundings, form: "quoted" })
     ? quoted.end
@@ -152,7 +156,12 @@ function readUnquoted(scan: TextScan, assignment: Assignment): number | undefine
   if (isPage && !(startsLine && isVariable) && !isAt(SHOWN_IN_PAGE, text, start)) return undefined;
   if (!isPage && isAt(name.kind === "listed" || name.kind === "cookie" ? /\s{0,200}[[{]/y : OPENS_VALUES, text, at))
     readBracketsAfter(scan, at);
-  if (startsLine && sign === "colon" && isAt(OPENS_BLOCK, text, at)) {
+  if (
+    startsLine &&
+    sign === "colon" &&
+    isAt(OPENS_BLOCK, text, at) &&
+    !isGeneratedPassword(name, matchAt(/\S{0,65}/y, text, at)?.[0] ?? "")
+  ) {
     readOutlineNear(scan, start);
     return undefined;
   }

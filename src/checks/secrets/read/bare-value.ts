@@ -1,4 +1,4 @@
-import type { Surroundings } from "../decide/decide.js";
+import { isGeneratedPassword, type Surroundings } from "../decide/decide.js";
 import { looksChosen, looksGenerated } from "../decide/looks.js";
 import type { Name } from "../decide/names.js";
 import { isAt, matchAt } from "../hit.js";
@@ -28,6 +28,11 @@ const NEXT_SETTING = /; ?[A-Z][\w ]{2,24}=/y;
 /** A word that a bracket or an operator follows is the start of an expression. */
 const STARTS_EXPRESSION = /^[\w$.!?#&*:]{0,64}[([{]|^[\w$.@:]{1,64}\)\./;
 const HOLDS_OPERATOR = /^[\w$.]{1,64}[=?|]{1,3}[^=]|^[!+-]?\d{1,5}\b/;
+
+/** Without a sentence's own last mark. The next setting, or a tag, ends it too. */
+const UP_TO_SPACE = /^[^\s"'`\\]{1,64}?(?=[.,]?(?:\s|$)|[;&,][A-Za-z][\w.-]{2,40}[=:]|<\/[a-z]|<br\b)/;
+/** What may follow a value within its word: closing marks, or the next parameter. */
+const NO_PART_OF_VALUE = /^(?:[.,;:)\]}>]{0,2}$|[;&][\w.-]+=)/;
 
 export type Bare = Pick<Found, "form" | "surroundings"> & { length: number; skip?: number };
 
@@ -100,11 +105,19 @@ const header: BareReader = (rest) => ({
 export const isHeader = ({ kind }: Name): boolean =>
   kind === "authorization" || kind === "cookie" || kind === "set-cookie";
 
+/** Takes a generated password whole, where its signs have made a reader stop early or see no value. */
+function orGenerated(bare: Bare | undefined, rest: string, name: Name): Bare | undefined {
+  const whole = UP_TO_SPACE.exec(rest)?.[0] ?? "";
+  const isWhole = bare !== undefined && NO_PART_OF_VALUE.test(whole.slice(bare.length + (bare.skip ?? 0)));
+  if (isWhole || !isGeneratedPassword(name, whole)) return bare;
+  return { length: whole.length, form: "unquoted", surroundings: "prose" };
+}
+
 /** Offers the value at `at`, and returns its end if it is masked. */
 export function offerBare(scan: TextScan, at: number, name: Name, reader: BareReader): number | undefined {
   const { text } = scan;
   const rest = text.slice(at, at + (isHeader(name) ? MAX_HEADER : WINDOW));
-  const bare = (isHeader(name) ? header : reader)(rest);
+  const bare = isHeader(name) ? header(rest) : orGenerated(reader(rest), rest, name);
   if (bare === undefined) return undefined;
   const start = at + (bare.skip ?? 0);
   const end = start + bare.length;
