@@ -9,6 +9,7 @@ const CORES = Math.min(4, Math.max(2, availableParallelism()));
 export interface Seat {
   account: Account;
   bytes: number;
+  isReserved: boolean;
 }
 
 /**
@@ -37,21 +38,23 @@ export class ThreadRoom {
   offer(): (account: Account, heapBytes: number) => Seat | undefined {
     const { totalBytes, reservedBytes } = this.memory();
     const seats = [...this.seats];
-    // The reserve is whatever is free last. So a job that began in it no longer holds it once other jobs have ended.
-    const unused = seats.reduce((left, { bytes }) => left - bytes, totalBytes);
-    const freeReserve = Math.min(unused, reservedBytes);
-    let free = unused - reservedBytes;
+    const taken = (isReserved: boolean): number =>
+      seats.reduce((sum, seat) => sum + (seat.isReserved === isReserved ? seat.bytes : 0), 0);
+    let free = totalBytes - reservedBytes - taken(false);
+    const freeReserve = reservedBytes - taken(true);
     return (account, heapBytes) => {
-      const isServed = (whom: "organisation" | "server"): boolean =>
-        seats.some((seat) => seat.account[whom] === account[whom]);
-      const isNewcomer = !isServed(this.isShared() ? "organisation" : "server");
+      const whom = this.isShared() ? "organisation" : "server";
+      const own = seats.filter((seat) => seat.account[whom] === account[whom]);
+      // With the reserve and the rest, one organisation would hold all that there is.
+      if (own.some(({ isReserved }) => isReserved)) return undefined;
+      const isNewcomer = own.length === 0;
       const most = isNewcomer ? 2 * CORES : seats.some((seat) => seat.account === account) ? CORES : CORES + 1;
       if (seats.length >= most) return undefined;
       const bytes = footprintOf(heapBytes);
       // The memory may have shrunk since the job was sized, and it must not wait for ever.
-      if (bytes <= free || seats.length === 0) return { account, bytes };
+      if (bytes <= free || seats.length === 0) return { account, bytes, isReserved: false };
       free = 0;
-      return isNewcomer && bytes <= freeReserve ? { account, bytes } : undefined;
+      return isNewcomer && bytes <= freeReserve ? { account, bytes, isReserved: true } : undefined;
     };
   }
 

@@ -102,8 +102,8 @@ function withFallback(stream: AuditSink, path: string): AuditSink {
 const APPEND = constants.O_WRONLY | constants.O_APPEND | constants.O_CREAT | constants.O_NONBLOCK;
 const FILE_MODE = 0o640;
 /**
- * Looking for the file takes as long as writing to it. While lines come several at a time, it is done only this often,
- * and no line waits for it.
+ * Looking for the file takes as long as writing to it. While lines come several at a time, a look holds for this long,
+ * and the next begins before that time is up.
  */
 const BUSY_CHECK_MS = 50;
 
@@ -116,16 +116,16 @@ function file(path: string): AuditSink {
   let hasMoved = true;
 
   async function check(): Promise<void> {
-    checkedAt = performance.now();
-    const before = opened;
+    const [startedAt, before] = [performance.now(), opened];
     const atPath = await stat(path).catch(() => undefined);
     if (opened === before) hasMoved ||= atPath === undefined || atPath.ino !== opened?.ino || atPath.dev !== opened.dev;
+    checkedAt = Math.max(checkedAt, startedAt);
   }
 
   async function isStillAtPath(): Promise<boolean> {
     const now = performance.now();
-    if (now - busyAt > BUSY_CHECK_MS) await check();
-    else if (now - checkedAt > BUSY_CHECK_MS) void check();
+    if (now - Math.min(busyAt, checkedAt) > BUSY_CHECK_MS) await check();
+    else if (now - checkedAt > BUSY_CHECK_MS / 2) void check();
     return !hasMoved;
   }
 

@@ -11,15 +11,16 @@ const ALONE = { sliceMs: 5, jobMs: 200 };
 /** The loop counts as shared for this long after two callers have used it in turn. */
 const SHARED_FOR_MS = 10_000;
 /**
- * An organisation is light while it uses less than `share` of the loop's time, give or take `burstMs`, and has
- * had no work waiting for `backlogMs` on end. A call needs about ten turns of the loop, and one busy neighbour makes each
- * of them long. So the work of light organisations goes first, and may go on for `sliceMs`.
+ * A call needs about ten turns of the loop, and one busy neighbour makes each of them long. So a slice goes on for
+ * `sliceMs` while a light organisation has work, and that work goes first until it is up to `burstMs` ahead of its share.
+ * An organisation is light while it uses less than `share` of the loop's time, give or take `burstMs`, and has not had
+ * work waiting for `backlogMs` on end.
  */
 const LIGHT = { share: 0.25, burstMs: 20, backlogMs: 50, sliceMs: 8 };
 
 /** Shares the event loop's time. Work runs at once while the current slice lasts, and after that in fair order. */
 export class EventLoop {
-  private readonly waiting = new FairQueue<() => void>("loop");
+  private readonly waiting = new FairQueue<() => void>("loop", () => this.now());
   private sliceStart: number | undefined;
   private isWorkingOff = false;
   private lastUser: Account | undefined;
@@ -39,7 +40,7 @@ export class EventLoop {
     this.lastUser = account;
     this.times = start < this.sharedUntil ? SHARED : ALONE;
     if (this.mayStartAt(start, account)) {
-      this.waiting.start(account);
+      this.waiting.start(account, this.waiting.leadOf(account.organisation) > 0);
       try {
         return work();
       } finally {
@@ -67,9 +68,18 @@ export class EventLoop {
     const usedMs = this.usedOfSlice(now);
     if (this.isWorkingOff) return false;
     if (this.waiting.isEmpty && usedMs < this.times.sliceMs) return true;
-    return (
-      usedMs < LIGHT.sliceMs && usesLittle(organisation, now) && this.waiting.backlogMsOf(organisation) === undefined
-    );
+    if (usedMs >= LIGHT.sliceMs || this.waiting.backlogMsOf(organisation) !== undefined) return false;
+    return this.isLight(organisation, now) && this.mayGoAhead(organisation);
+  }
+
+  /** The lead is divided, since whoever's turn it is has to wait for all who go ahead. */
+  private mayGoAhead(organisation: Account): boolean {
+    return this.waiting.leadOf(organisation) * this.waiting.organisations < LIGHT.burstMs;
+  }
+
+  private isLight(organisation: Account, now: number): boolean {
+    const unearnedMs = (organisation.usage.loop.earnedAt - now) * LIGHT.share;
+    return unearnedMs < LIGHT.burstMs && (this.waiting.backlogMsOf(organisation) ?? 0) < LIGHT.backlogMs;
   }
 
   /** Starts a slice if there is none. */
@@ -109,13 +119,9 @@ export class EventLoop {
 
   private takeNext(now: number): { job: () => void; account: Account } | undefined {
     const usedMs = this.usedOfSlice(now);
-    const isLight = (organisation: Account): boolean =>
-      usesLittle(organisation, now) && (this.waiting.backlogMsOf(organisation) ?? 0) < LIGHT.backlogMs;
-    const ofLight = usedMs < LIGHT.sliceMs ? this.waiting.takeAmong(isLight) : undefined;
-    return ofLight ?? (usedMs < this.times.sliceMs ? this.waiting.take() : undefined);
+    const light =
+      usedMs < LIGHT.sliceMs ? this.waiting.firstOrganisation((each) => this.isLight(each, now)) : undefined;
+    if (!light) return usedMs < this.times.sliceMs ? this.waiting.take() : undefined;
+    return this.mayGoAhead(light) ? this.waiting.takeOf(light) : this.waiting.take();
   }
-}
-
-function usesLittle(organisation: Account, now: number): boolean {
-  return (organisation.usage.loop.earnedAt - now) * LIGHT.share < LIGHT.burstMs;
 }

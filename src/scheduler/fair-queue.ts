@@ -14,7 +14,7 @@ interface Branch<Job> {
 }
 
 const always = (): boolean => true;
-const newBranch = <Job>(): Branch<Job> => ({ children: new Map(), entries: new Set(), since: performance.now() });
+const newBranch = <Job>(since: number): Branch<Job> => ({ children: new Map(), entries: new Set(), since });
 
 /**
  * Jobs that wait for a processor, in the order of start-time fair queueing (Goyal, Vin and Cheng, 1996) at each level
@@ -22,18 +22,26 @@ const newBranch = <Job>(): Branch<Job> => ({ children: new Map(), entries: new S
  * So an organisation gains nothing from having more servers, callers or jobs, and nothing from having been idle.
  */
 export class FairQueue<Job> {
-  private readonly root = newBranch<Job>();
+  private readonly root = newBranch<Job>(0);
 
-  constructor(private readonly processor: Processor) {}
+  constructor(
+    private readonly processor: Processor,
+    private readonly now: () => number = () => performance.now(),
+  ) {}
 
   get isEmpty(): boolean {
     return this.root.children.size === 0;
   }
 
+  /** How many have waiting jobs. */
+  get organisations(): number {
+    return this.root.children.size;
+  }
+
   /** For how long the organisation has had some job waiting. Undefined if it has none. */
   backlogMsOf(organisation: Account): number | undefined {
     const branch = this.root.children.get(organisation);
-    return branch && performance.now() - branch.since;
+    return branch && this.now() - branch.since;
   }
 
   /** Returns a function that takes the job out again, and says whether it was still waiting. */
@@ -42,14 +50,14 @@ export class FairQueue<Job> {
     for (const member of account.line) {
       let below = branch.children.get(member);
       if (!below) {
-        below = newBranch();
+        below = newBranch(this.now());
         branch.children.set(member, below);
         const usage = member.usage[this.processor];
         usage.virtualTime = Math.max(usage.virtualTime, member.parent.usage[this.processor].clock);
       }
       branch = below;
     }
-    const entry = { job, account, since: performance.now() };
+    const entry = { job, account, since: this.now() };
     branch.entries.add(entry);
     return () => this.remove(entry, this.root, 0);
   }
@@ -59,18 +67,35 @@ export class FairQueue<Job> {
     return this.takeOut(this.find(this.root, canStart));
   }
 
-  /** Takes out the first job of the organisations that `isChosen`. */
-  takeAmong(isChosen: (organisation: Account) => boolean): Entry<Job> | undefined {
-    const next = this.nextChild(this.root, isChosen);
-    return next && this.takeOut(this.find(this.root.children.get(next) as Branch<Job>, always));
+  /** Takes out the organisation's first job, even if it is another's turn. */
+  takeOf(organisation: Account): Entry<Job> | undefined {
+    const branch = this.root.children.get(organisation);
+    return branch && this.takeOut(this.find(branch, always), this.leadOf(organisation) > 0);
+  }
+
+  /** The next in order, of the organisations that have waiting jobs and are chosen. */
+  firstOrganisation(isChosen: (organisation: Account) => boolean = always): Account | undefined {
+    return this.nextChild(this.root, isChosen);
+  }
+
+  /** How much more time an organisation has had than the one whose turn it is. */
+  leadOf(organisation: Account): number {
+    const first = this.firstOrganisation();
+    if (!first) return 0;
+    const { virtualTime } = organisation.usage[this.processor];
+    // One that has been idle starts level with whoever was served last.
+    const clock = this.root.children.has(organisation) ? 0 : (organisation.parent?.usage[this.processor].clock ?? 0);
+    return Math.max(virtualTime, clock) - first.usage[this.processor].virtualTime;
   }
 
   /** Notes that a job starts. Call it directly for one that did not have to wait. */
-  start(account: Account): void {
+  start(account: Account, isOutOfTurn = false): void {
     for (const member of account.line) {
       const usage = member.usage[this.processor];
       const above = member.parent.usage[this.processor];
-      usage.virtualTime = above.clock = Math.max(usage.virtualTime, above.clock);
+      usage.virtualTime = Math.max(usage.virtualTime, above.clock);
+      // Moving the clock would take from those who were passed over what they are owed.
+      if (!isOutOfTurn || member !== account.organisation) above.clock = usage.virtualTime;
       usage.jobs++;
     }
   }
@@ -108,10 +133,10 @@ export class FairQueue<Job> {
     return next;
   }
 
-  private takeOut(entry: Entry<Job> | undefined): Entry<Job> | undefined {
+  private takeOut(entry: Entry<Job> | undefined, isOutOfTurn = false): Entry<Job> | undefined {
     if (!entry) return undefined;
     this.remove(entry, this.root, 0);
-    this.start(entry.account);
+    this.start(entry.account, isOutOfTurn);
     return entry;
   }
 
@@ -120,7 +145,7 @@ export class FairQueue<Job> {
     if (!member) return branch.entries.delete(entry);
     const below = branch.children.get(member);
     if (!below || !this.remove(entry, below, level + 1)) return false;
-    member.usage[this.processor].waitedMs += performance.now() - entry.since;
+    member.usage[this.processor].waitedMs += this.now() - entry.since;
     if (below.children.size + below.entries.size === 0) branch.children.delete(member);
     return true;
   }

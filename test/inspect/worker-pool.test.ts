@@ -59,8 +59,9 @@ test("large jobs wait for memory in fair order, and small ones do not keep them 
   expect(started).toEqual(["a1", "c1"]);
   // The time that a1 really took is next to nothing, but b has had none at all.
   await finish("a1");
+  expect(started.at(-1)).toBe("b1");
   await finish("c1");
-  expect(started).toEqual(["a1", "c1", "b1", "c2"]);
+  expect(started.at(-1)).toBe("c2");
 });
 
 test("an organisation whose job began in the reserve cannot take the rest too", async () => {

@@ -91,6 +91,13 @@ test("a light organisation's calls are done within a turn, while a busy one has 
   await Promise.all([...backlog, ...calls]);
 });
 
+test.each([5, 8, 20])("%i organisations that each use little cannot crowd out one with a backlog", async (count) => {
+  const { compete } = onPaper();
+  const light = Array.from({ length: count }, (_, index) => [`light${index}/one/`, 2]);
+  const used = await compete([...light, ...Array(4).fill(["busy/one/", 2])]);
+  expect(used["busy/one/"]).toEqual(about(100 / (count + 1)));
+});
+
 test("reading its sockets uses up a busy organisation's slice, like its jobs", async () => {
   const { run, shareOf, compete } = onPaper();
   await Promise.all([compete([["a/one/", 2]], 200), run("b/one/", 1)]);

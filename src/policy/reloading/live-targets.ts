@@ -97,6 +97,7 @@ export class LiveTargets implements Targets {
   close(): void {
     this.closed = true;
     clearTimeout(this.timer);
+    this.thread.unref();
   }
 
   private schedule(): void {

@@ -12,22 +12,29 @@ import type { Loaded, LoadJob } from "./load-job.js";
 export class LoadThread {
   private worker: Worker | undefined;
 
-  /** Rejects if the thread fails. */
+  /** Rejects if the thread fails, or if the outcome is nested too deeply to be copied from it. */
   async attempt(job: LoadJob, earlier: Earlier): Promise<Attempt<Loaded>> {
-    this.worker ??= new Worker(packageFile("dist/policy/reloading/load-worker.js"), {
-      resourceLimits: { maxYoungGenerationSizeMb: 6 },
-    }).on("error", () => this.end());
+    this.worker ??= this.start();
     this.worker.postMessage({ job, earlier });
-    const reply = once(this.worker, "message");
-    this.worker.unref();
-    const [outcome] = (await reply) as [Attempt<Loaded>];
+    const [outcome] = (await once(this.worker, "message")) as [Attempt<Loaded>];
     deepFreeze(outcome.value);
     return outcome;
+  }
+
+  /** Lets the process exit without waiting for an attempt that is under way. */
+  unref(): void {
+    this.worker?.unref();
   }
 
   /** Frees its memory. The next attempt starts another. */
   end(): void {
     void this.worker?.terminate();
     this.worker = undefined;
+  }
+
+  private start(): Worker {
+    const resourceLimits = { maxYoungGenerationSizeMb: 6 };
+    const worker = new Worker(packageFile("dist/policy/reloading/load-worker.js"), { resourceLimits });
+    return worker.on("error", () => this.end()).on("messageerror", (error) => worker.emit("error", error));
   }
 }

@@ -68,3 +68,13 @@ test("a new floor reaches large policies, also one whose file is broken, through
   }
   expect(threads).toHaveLength(1);
 });
+
+test("a lock file too deep to come back from the thread does not end reloading", async () => {
+  const { targets, write, denied } = serving({ "acme.yaml": withRules(1), "other.yaml": withRules(1) });
+  const tool = `{"name":"t","sha256":"${"0".repeat(64)}","definition":${'{"a":'.repeat(2500)}1${"}".repeat(2500)}}`;
+  write("acme.lock.json", `{"version":1,"servers":{"crm":{"tools":[${tool}]},"wiki":{"tools":[]}}}`);
+  write("acme.yaml", `${withRules(500)}pins: locked\n`);
+  write("other.yaml", `${withRules(1)}  deny: [drop]\n`);
+  await targets.reload();
+  expect(denied("/other/crm/mcp")).toEqual(["drop"]);
+});
