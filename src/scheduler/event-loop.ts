@@ -8,6 +8,7 @@ import { FairQueue } from "./fair-queue.js";
  */
 const SHARED = { sliceMs: 1, jobMs: 8 };
 const ALONE = { sliceMs: 5, jobMs: 200 };
+const ACCEPTING_MS = 3;
 /** The loop counts as shared for this long after two callers have used it in turn. */
 const SHARED_FOR_MS = 10_000;
 /**
@@ -23,6 +24,8 @@ export class EventLoop {
   private readonly waiting = new FairQueue<() => void>("loop", () => this.now());
   private sliceStart: number | undefined;
   private isWorkingOff = false;
+  private hasAccepted = false;
+  private acceptsUntil: number | undefined;
   private lastUser: Account | undefined;
   private sharedUntil = Number.NEGATIVE_INFINITY;
   private times = ALONE;
@@ -64,6 +67,14 @@ export class EventLoop {
     if (this.sliceStart !== undefined) this.sliceStart -= ms;
   }
 
+  /**
+   * Node.js accepts one connection in each turn of the loop, so behind a hundred of one organisation's, another's would
+   * wait for a hundred slices. While connections arrive, the next slice is put off for a moment and turns are short.
+   */
+  noteConnection(): void {
+    this.hasAccepted = true;
+  }
+
   private mayStartAt(now: number, { organisation }: Account): boolean {
     const usedMs = this.usedOfSlice(now);
     if (this.isWorkingOff) return false;
@@ -103,8 +114,13 @@ export class EventLoop {
   }
 
   private readonly endSlice = (): void => {
+    const now = this.now();
+    const keepsAccepting = this.hasAccepted && now < (this.acceptsUntil ?? Number.POSITIVE_INFINITY);
+    this.acceptsUntil = keepsAccepting ? (this.acceptsUntil ?? now + ACCEPTING_MS) : undefined;
+    this.hasAccepted = false;
+    if (keepsAccepting) return void setImmediate(this.endSlice);
     this.sliceStart = undefined;
-    this.workOff(this.now());
+    this.workOff(now);
   };
 
   private workOff(start: number): void {

@@ -24,7 +24,7 @@ export class Scheduler {
 
   constructor(
     bufferBytes?: number,
-    private readonly loop = new EventLoop(),
+    readonly loop = new EventLoop(),
   ) {
     this.budget = new ByteBudget(bufferBytes);
   }

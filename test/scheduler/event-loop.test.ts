@@ -30,7 +30,7 @@ function onPaper() {
     await Promise.all(streams.map(flood));
     return used;
   }
-  return { scheduler, order, run, compete, shareOf };
+  return { scheduler, order, run, compete, shareOf, pass: (ms) => (now += ms) };
 }
 
 const about = (percent) => expect.toSatisfy((value) => Math.abs(value - percent) < 2.5);
@@ -116,6 +116,19 @@ test("sockets and timers get their turn during a flood", async () => {
   setImmediate(() => (jobsBefore = order.length));
   await compete([["a/one/", 1]], 1000);
   expect(jobsBefore).toBeLessThan(50);
+});
+
+test("while connections arrive, turns are kept short, but work still goes on", async () => {
+  const { run, order, scheduler, pass } = onPaper();
+  const backlog = Array.from({ length: 200 }, () => run("a/one/", 10));
+  for (let connections = 0; connections < 100; connections++) {
+    scheduler.loop.noteConnection();
+    pass(0.1);
+    await new Promise(setImmediate);
+  }
+  expect(order.length).toBeGreaterThan(2);
+  expect(order.length).toBeLessThan(10);
+  await Promise.all(backlog);
 });
 
 test("a job that throws in its turn rejects, and the rest go on", async () => {

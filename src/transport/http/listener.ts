@@ -39,7 +39,7 @@ export class Listener {
 
   constructor(
     private readonly options: ListenerOptions,
-    private readonly app: { routing: RequestListener; close(): PromiseLike<unknown> },
+    private readonly app: { routing: RequestListener; onConnection(): void; close(): PromiseLike<unknown> },
   ) {
     this.port = options.port;
   }
@@ -120,7 +120,10 @@ export class Listener {
       ? createHttpsServer({ ...settings, ...certificate.pem, handshakeTimeout: bodyTimeoutMs })
       : createServer(settings);
     certificate?.on("renewed", () => (server as HttpsServer).setSecureContext(certificate.pem));
-    server.on("connection", keptIn(this.tcpSockets)).on("connection", () => this.accepted++);
+    server.on("connection", keptIn(this.tcpSockets)).on("connection", () => {
+      this.accepted++;
+      this.app.onConnection();
+    });
     server.on(certificate ? "secureConnection" : "connection", keptIn(this.httpSockets));
     return server.on("request", (request, response) => {
       if (!this.keepsAlive) response.shouldKeepAlive = false;

@@ -59,7 +59,11 @@ export async function startHostServer(options: HostServerOptions): Promise<Liste
     }
   }
 
-  const listener = new Listener(options, { routing, close: () => app.close() });
+  const listener = new Listener(options, {
+    routing,
+    onConnection: () => options.relay.scheduler.loop.noteConnection(),
+    close: () => app.close(),
+  });
   await listener.listen().catch(async (error) => {
     await listener.close();
     throw error;
