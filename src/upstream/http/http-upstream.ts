@@ -5,8 +5,10 @@ import type { Headers } from "../../protocol/mcp-headers.js";
 import { isSubscription } from "../../protocol/table.js";
 import type { Channel, Packet } from "../../relay/channel.js";
 import type { Conversation, Upstream } from "../../relay/conversation.js";
+import type { Share } from "../../scheduler/share.js";
 import type { FrameLimits } from "../../wire/frame.js";
 import { CookieJars } from "./cookie-jars.js";
+import { endingInTurn } from "./ending-in-turn.js";
 import { HttpCall } from "./http-call.js";
 import { RequestCookies } from "./request-cookies.js";
 import { HttpServerChannel } from "./server-channel.js";
@@ -21,6 +23,8 @@ export class HttpUpstream implements Upstream {
   private readonly calls: Dispatcher;
   /** Apart, because each request looks through its pool for a free connection, and idle streams can be thousands. */
   private readonly streams: Dispatcher;
+  /** A connection is no one caller's, so its end counts as work of the caller who listened last. */
+  private lastListener: Share | undefined;
 
   constructor(
     private readonly settings: HttpUpstreamSettings,
@@ -34,7 +38,11 @@ export class HttpUpstream implements Upstream {
     if (login) this.headers.authorization = login;
     for (const [name, value] of Object.entries(settings.headers)) this.headers[name.toLowerCase()] = value;
     this.calls = connectionsTo(this.url, DEADLINES, "host" in this.headers);
-    this.streams = connectionsTo(this.url, DEADLINES, "host" in this.headers);
+    this.streams = connectionsTo(
+      this.url,
+      { ...DEADLINES, ...endingInTurn(() => this.lastListener) },
+      "host" in this.headers,
+    );
   }
 
   /** `url` must be on the server's own origin. */
@@ -43,6 +51,7 @@ export class HttpUpstream implements Upstream {
     const onlyListens = action === "listen" || isSubscription(messages?.[0]?.method);
     const cookies = new RequestCookies(this.jars, route, action === "end-session", this.headers.host);
     const limits = this.limitsFor(route);
+    if (onlyListens) this.lastListener = limits.share;
     const dial = (authorization: string | undefined): HttpCall => {
       const own = host.kind !== "http" || route.combined ? clientHeaders(route) : {};
       const headers: Headers = Object.assign(own, http?.headers, route.passedHeaders?.checked, this.headers);
