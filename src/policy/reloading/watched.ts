@@ -1,4 +1,4 @@
-import { OUT_OF_TURN, withinAllowance } from "../../scheduler/allowance.js";
+import { OUT_OF_TURN, until } from "../../scheduler/allowance.js";
 import type { Files } from "../loading/files.js";
 import { PolicyError } from "../loading/problem.js";
 import { type Attempt, attempt, type Contents, type Earlier } from "./attempt.js";
@@ -9,8 +9,8 @@ const SETTLE_MS = 300;
 /** The same for a file that has shrunk or disappeared, as happens in the middle of a save. */
 const DOUBTFUL_SETTLE_MS = 2000;
 
-/** How long one reload may hold the event loop before it is begun again in a thread. */
-const ON_THE_LOOP_MS = 25;
+/** A reload that is expected to take longer is begun again in a thread. */
+const ON_THE_LOOP_MICROSECONDS = 25_000;
 
 /**
  * The last valid result of loading a set of files. A change is read at once, but takes effect only if the files are
@@ -90,7 +90,9 @@ export class Watched<Value> {
     const earlier: Earlier = { texts: this.contents?.texts, again };
     const onTheLoop = (): Attempt<Value> => attempt(this.load, earlier);
     if (!this.attemptInThread) return onTheLoop();
-    const outcome = withinAllowance(ON_THE_LOOP_MS, onTheLoop);
+    // Not by the clock: on a busy machine every small edit would start a thread, whose memory is no part of the plan.
+    let expected = 0;
+    const outcome = until((microseconds) => (expected += microseconds) > ON_THE_LOOP_MICROSECONDS, onTheLoop);
     // An edit may take someone's access away, so it has to apply even if no thread can be had.
     return outcome === OUT_OF_TURN ? this.attemptInThread(earlier).catch(onTheLoop) : outcome;
   }
