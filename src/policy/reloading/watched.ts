@@ -92,7 +92,11 @@ export class Watched<Value> {
     if (!this.attemptInThread) return onTheLoop();
     // Not by the clock: on a busy machine every small edit would start a thread, whose memory is no part of the plan.
     let expected = 0;
-    const outcome = until((microseconds) => (expected += microseconds) > ON_THE_LOOP_MICROSECONDS, onTheLoop);
+    const isTooLong = (microseconds: number): boolean => {
+      expected += microseconds;
+      return expected > ON_THE_LOOP_MICROSECONDS;
+    };
+    const outcome = until(isTooLong, onTheLoop);
     // An edit may take someone's access away, so it has to apply even if no thread can be had.
     return outcome === OUT_OF_TURN ? this.attemptInThread(earlier).catch(onTheLoop) : outcome;
   }
