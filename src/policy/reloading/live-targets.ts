@@ -124,6 +124,7 @@ export class LiveTargets implements Targets {
 
     let sliceStart = performance.now();
     for (const entry of this.entries.values()) {
+      if (this.closed) return;
       if (floorChanged) await entry.watched.rebuild();
       if (entry.missingSince === undefined && this.listingProblems.length === 0) await update(entry.watched);
       if (this.closed) return;
