@@ -67,6 +67,7 @@ export function judge(inspection: Inspection): Judged | "worker" {
   try {
     let masked = asMeant;
     if (masks.length > 0) {
+      // `masks` is emptied, so that a large table does not hold its edits both with and without their tags.
       const tagged = inspection.tagsMasks ? tag(inspection, passes, masks.splice(0)) : { edits: masks };
       memory = tagged.memory;
       masked = checkMasked(collector, passes, asMeant, withEdits(inspection, tagged.edits.concat(unmasking)));

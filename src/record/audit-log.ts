@@ -1,4 +1,6 @@
-import { setImmediate as endOfTurn, setTimeout as sleep } from "node:timers/promises";
+import { setTimeout as sleep } from "node:timers/promises";
+import { afterPromises } from "../runtime/after-promises.js";
+import { endOfTurn } from "../wire/turn.js";
 import { formatLine, timestamp } from "./audit-line.js";
 import { type AuditDestination, type AuditSink, NEWLINE, openSink } from "./audit-sink.js";
 
@@ -90,8 +92,8 @@ export class AuditLog {
     if (held > this.#maxHeldBytes / 4) this.#fail("it is not keeping up");
     if (this.#writing || this.#isDue) return;
     this.#isDue = true;
-    // A tick that is queued from a microtask runs when all the messages of this turn have been through the relay.
-    queueMicrotask(() => process.nextTick(() => this.#drain()));
+    // By then all the messages of this turn have been through the relay.
+    afterPromises(() => this.#drain());
   }
 
   /**

@@ -12,6 +12,7 @@ import type { OpenRequest } from "./requests/open-request.js";
 import { ServerLink } from "./server-link.js";
 import type { Services } from "./services.js";
 
+/** About what it takes of the event loop to open a stream to a server. */
 const OPENING_MS = 0.5;
 
 /** A process or an HTTP+SSE session has one link, however many channels to it are open. */

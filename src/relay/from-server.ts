@@ -12,6 +12,7 @@ import { noteCredentials } from "./route.js";
 import type { ServerLink } from "./server-link.js";
 import type { Services } from "./services.js";
 
+/** About what it takes of the event loop to answer and record a stream that its server has ended. */
 const ENDING_MS = 0.2;
 
 /** Takes all that arrives on a link to the hosts. When the link ends, so does every request that it left unanswered. */

@@ -1,3 +1,4 @@
+import { afterPromises } from "../runtime/after-promises.js";
 import type { Account } from "./account.js";
 import { FairQueue } from "./fair-queue.js";
 
@@ -8,6 +9,7 @@ import { FairQueue } from "./fair-queue.js";
  */
 const SHARED = { sliceMs: 1, jobMs: 8 };
 const ALONE = { sliceMs: 5, jobMs: 200 };
+/** How long a slice may be put off while connections arrive. */
 const ACCEPTING_MS = 3;
 /** The loop counts as shared for this long after two callers have used it in turn. */
 const SHARED_FOR_MS = 10_000;
@@ -129,8 +131,8 @@ export class EventLoop {
     if (!next) return;
     next.job();
     // What follows from a job, such as recording and delivering its message, runs in promise callbacks and is part of
-    // its cost. A tick that is queued from a microtask runs once those are all done.
-    queueMicrotask(() => process.nextTick(() => this.workOff(this.charge(next.account, start))));
+    // its cost.
+    afterPromises(() => this.workOff(this.charge(next.account, start)));
   }
 
   private takeNext(now: number): { job: () => void; account: Account } | undefined {

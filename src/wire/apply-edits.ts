@@ -80,7 +80,7 @@ export function applyEdits(text: string, edits: readonly Edit[]): string {
   return editor.result();
 }
 
-/** One pass over a text, from its start to its end. Each method returns where the original value ends. */
+/** One pass over a text, from its start to its end. `value` and `container` return where the original value ends. */
 class Editor {
   hasMissed = false;
   private readonly parts: string[] = [];

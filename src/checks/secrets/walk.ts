@@ -9,7 +9,7 @@ import type { Candidate } from "./decide/decide.js";
 import type { Name } from "./decide/names.js";
 import type { Hit } from "./hit.js";
 import { MESSAGE, type Shape } from "./message-shape.js";
-import { NamedValues } from "./named-values.js";
+import type { NamedValues } from "./named-values.js";
 import { hitsInFile } from "./read/files.js";
 import { dependsOnRecord, type Naming, RecordReader } from "./read/records.js";
 import { hitsAt, inOrder, type Search, scanText, scanWord } from "./scan-text.js";
@@ -54,8 +54,8 @@ export function walkMessage(
   message: Message,
   scope: Scope,
   options: WalkOptions,
-  roots?: RootVisitor,
-  namedValues = new NamedValues(),
+  roots: RootVisitor | undefined,
+  namedValues: NamedValues,
 ): Sighting[] {
   const walk = new Walk(scope, options, new ShortStrings(message.value, options.search), roots, namedValues);
   walk.object(message.value, MESSAGE, undefined);
